@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Limit names one thing that a caller can grow.
@@ -190,4 +191,9 @@ func (ls *Limits) Refuse(code Code, l Limit) *Error {
 		Detail:  Detail{Limit: l.String(), Max: ls[l]},
 		Hint:    fmt.Sprintf("The operator sets this with --limit %s=N. To ask for more, POST /v1/proposals.", l),
 	}
+}
+
+// Throttled makes the refusal for a rate that was passed.
+func (ls *Limits) Throttled(l Limit, wait time.Duration) *Error {
+	return ls.Refuse(RateLimited, l).After(wait)
 }

@@ -1,0 +1,74 @@
+package beacon
+
+import (
+	"beacon/actors/wave"
+	"beacon/runtime/processor"
+	"beacon/runtime/protocol"
+)
+
+// carry does all that a wave needs of this beacon, and sends it on.
+func (a *Actor) carry(w *wave.Wave) {
+	w.Meet(a.handle, a.profile)
+	a.recent.forget(w.Horizon)
+	for self := wave.Beacon(a.handle); ; {
+		switch task := w.Next(); {
+		case task.At != self:
+			a.env.Send(task.At, w)
+			return
+		case task.Launch != nil:
+			a.launch(w, task.Launch, task.Target)
+		default:
+			out := a.program.Inbound.Run(a.inbound, *task.Receive)
+			a.noteState(w, &out)
+			w.Received(a.profile, &out)
+		}
+	}
+}
+
+// launch settles one of this beacon's own pulses, or starts it on its way.
+func (a *Actor) launch(w *wave.Wave, p *wave.Pulse, target *wave.Profile) {
+	if first := a.recent.outcomes[p.IdempotencyKey]; first != nil {
+		p.Repeat(first)
+		return
+	}
+	var out processor.Output
+	if out, p.Err = a.transmit(w, p, target); p.Err != nil {
+		return
+	}
+	a.noteState(w, &out)
+	w.Launch(a.profile, &out)
+	if p.IdempotencyKey != "" {
+		a.recent.remember(p.IdempotencyKey, p.Outcome, w.Number)
+	}
+}
+
+// transmit applies this beacon's schema, its outbound steps and the target's schema. A refusal changes no state.
+func (a *Actor) transmit(w *wave.Wave, p *wave.Pulse, target *wave.Profile) (out processor.Output, err error) {
+	// The entity let the pulse through, but a suspension may have come first since.
+	if trust := a.profile.Trust; trust.Suspends() {
+		return out, protocol.Suspended.Errorf("the owner of beacon %s is %s", a.handle, trust)
+	}
+	if err := conform(a.profile, &p.Signal); err != nil {
+		return out, err
+	}
+	guarded := target != nil && target.Schema != nil && target.EntityID != a.profile.EntityID
+	steps := a.outbound
+	if guarded {
+		steps = steps.Clone()
+	}
+	out = a.program.Outbound.Run(steps, processor.Input{Signal: p.Signal, Now: w.Now, Private: p.Private, MaxPayload: w.Limits[protocol.PayloadBytes]})
+	if guarded && !out.Dropped {
+		if err := conform(target, &out.Signal); err != nil {
+			return out, err
+		}
+	}
+	a.outbound = steps
+	return out, nil
+}
+
+func (a *Actor) noteState(w *wave.Wave, out *processor.Output) {
+	if out.StateChanged && !a.dirty {
+		a.dirty = true
+		w.Dirty = append(w.Dirty, a.handle)
+	}
+}

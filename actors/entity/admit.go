@@ -1,0 +1,49 @@
+package entity
+
+import (
+	"time"
+
+	"beacon/actors/wave"
+)
+
+// admit applies the rate to each pulse, and passes on those that fit.
+func (a *Actor) admit(s *wave.Submit) {
+	if err := a.check(s.Credential.KeyHash); err != nil {
+		s.Answer(err)
+		return
+	}
+	now, limit, refused := time.Now(), a.record.Trust.Rate(), false
+	for i := range s.Pulses {
+		p := &s.Pulses[i]
+		if p.Settled() {
+			continue
+		}
+		wait, fits := a.pulses.Take(now, a.env.Limits[limit], time.Minute)
+		if p.Charged = fits; !fits {
+			p.Err, refused = a.env.Limits.Throttled(limit, wait), true
+		}
+	}
+	if refused {
+		a.rejected()
+	}
+	if s.Settled() {
+		s.Answer(nil)
+		return
+	}
+	s.Report = a.env.Limits[limit] > 0 || a.onProbation()
+	a.env.Send(wave.Home, s)
+	if a.promotable(now) {
+		a.askForReview()
+	}
+}
+
+// reported gives back the rate that refused pulses took, and counts the others towards a promotion.
+func (a *Actor) reported(r wave.Report) {
+	for range r.Unspent {
+		a.pulses.Return()
+	}
+	if r.Sent > 0 && a.onProbation() {
+		a.standing.unsavedPulses += r.Sent
+		a.askForReview()
+	}
+}

@@ -1,0 +1,66 @@
+package pulselog
+
+import (
+	"encoding/binary"
+	"time"
+
+	"beacon/persistence/store"
+	"beacon/runtime/protocol"
+)
+
+// OutcomeLife is how long an idempotency key is remembered.
+const OutcomeLife = 24 * time.Hour
+
+// Cut is a set of the limits that cut a pulse's propagation short.
+type Cut uint8
+
+// The members of a Cut. The values are part of the storage format.
+const (
+	CutHops Cut = 1 << iota
+	CutFanout
+	CutBytes
+	CutPayload // a step would have grown the payload too far, and dropped the signal
+)
+
+// Names lists the limits as a reply does.
+func (c Cut) Names() (names []string) {
+	for i, limit := range [...]protocol.Limit{protocol.HopLimit, protocol.FanoutBudget, protocol.WaveBytes, protocol.PayloadBytes} {
+		if c&(1<<i) != 0 {
+			names = append(names, limit.String())
+		}
+	}
+	return names
+}
+
+// Outcome is what became of an accepted pulse. It is stored only under an idempotency key.
+type Outcome struct {
+	Fingerprint                         protocol.Fingerprint
+	Seq                                 uint64 // 0 if the sender's own steps dropped it
+	Delivered, Relayed, RelayDeliveries int
+	Cut                                 Cut
+}
+
+func outcomeKey(handle, key string) store.Key {
+	return append(store.NewKey(store.Outcomes, handle), key...)
+}
+
+// Save returns the write that LoadOutcome reads for OutcomeLife.
+func (o *Outcome) Save(handle, key string, now protocol.Time) store.Write {
+	value := store.AppendField(make([]byte, 0, 32), o.Fingerprint[:])
+	for _, n := range [...]uint64{o.Seq, uint64(o.Delivered), uint64(o.Relayed), uint64(o.RelayDeliveries), uint64(o.Cut)} {
+		value = binary.AppendUvarint(value, n)
+	}
+	return store.Write{Key: outcomeKey(handle, key), Value: value, Expires: now.Add(OutcomeLife).Std()}
+}
+
+// LoadOutcome returns the outcome of the pulse that a beacon sent with this key, or nil.
+func LoadOutcome(view *store.View, handle, key string) (o *Outcome, err error) {
+	_, err = view.Get(outcomeKey(handle, key), func(value []byte) error {
+		f := store.Fields{Rest: value}
+		o = new(Outcome)
+		copy(o.Fingerprint[:], f.Bytes())
+		o.Seq, o.Delivered, o.Relayed, o.RelayDeliveries, o.Cut = f.Number(), int(f.Number()), int(f.Number()), int(f.Number()), Cut(f.Number())
+		return f.Err
+	})
+	return o, err
+}

@@ -1,0 +1,128 @@
+package pulselog
+
+import (
+	"slices"
+	"strings"
+
+	"beacon/persistence/store"
+	"beacon/runtime/protocol"
+)
+
+// ScanRecords visits the records after a seq that are in a topic, oldest first, until visit returns false. What
+// visit is given points into Badger's memory, and is good only during the call.
+func ScanRecords(view *store.View, topic protocol.Topic, after uint64, visit func(*Record, Delivery) bool) error {
+	if after >= view.Seq {
+		return nil
+	}
+	selection, err := Select(view, topic, after)
+	if err != nil {
+		return err
+	}
+	var u unpacker
+	return eachBlock(view, selection, after+1, false, func(block []byte) (bool, error) {
+		return u.unpack(block, func(r *Record) bool {
+			d, picked := selection.Pick(r)
+			return r.Seq <= after || !picked || visit(r, d)
+		})
+	})
+}
+
+// Bounds end a page: at Pulses, or at the pulse that takes it to Bytes.
+type Bounds struct{ Pulses, Bytes int }
+
+func (b *Bounds) take(size int) bool {
+	room := b.Pulses > 0 && b.Bytes > 0
+	b.Pulses, b.Bytes = b.Pulses-1, b.Bytes-size
+	return room
+}
+
+// Read gives one page of a topic to use, and returns the cursor to go on from. Where there is no more, that is the
+// view's own seq, so a quiet topic is not searched twice.
+func Read(view *store.View, topic protocol.Topic, after uint64, bounds Bounds, use func(Delivery)) (cursor uint64, more bool, err error) {
+	cursor = after
+	err = ScanRecords(view, topic, after, func(_ *Record, d Delivery) bool {
+		if more = !bounds.take(d.Size()); !more {
+			use(d)
+			cursor = d.Seq
+		}
+		return !more
+	})
+	if !more {
+		cursor = max(cursor, view.Seq)
+	}
+	return cursor, more, err
+}
+
+// Newest returns the cursor from which Read gives a topic's last page.
+func Newest(view *store.View, topic protocol.Topic, bounds Bounds) (cursor uint64, err error) {
+	selection, err := Select(view, topic, 0)
+	if err != nil {
+		return 0, err
+	}
+	type found struct {
+		seq  uint64
+		size int
+	}
+	var u unpacker
+	var inBlock []found
+	cursor = view.Seq
+	err = eachBlock(view, selection, view.Seq, true, func(block []byte) (bool, error) {
+		inBlock = inBlock[:0]
+		_, err := u.unpack(block, func(r *Record) bool {
+			if d, picked := selection.Pick(r); picked {
+				inBlock = append(inBlock, found{d.Seq, d.Size()})
+			}
+			return true
+		})
+		for _, f := range slices.Backward(inBlock) {
+			// Read must not stop short of the newest, so only the first pulse taken may pass Bytes.
+			if f.size >= bounds.Bytes && cursor != view.Seq || !bounds.take(f.size) {
+				return false, err
+			}
+			cursor = f.seq - 1
+		}
+		return bounds.Pulses > 0, err
+	})
+	return cursor, err
+}
+
+// ScanRange visits every record from one seq to another, private ones too, as ScanRecords does.
+func ScanRange(view *store.View, first, last uint64, visit func(*Record) bool) error {
+	var u unpacker
+	return view.Scan(store.NewKey(store.Blocks), blockKey(first), func(_ store.Key, block []byte) (bool, error) {
+		return u.unpack(block, func(r *Record) bool {
+			return r.Seq < first || r.Seq <= last && visit(r) && r.Seq < last
+		})
+	})
+}
+
+// Find returns a record that the caller may keep, or nil.
+func Find(view *store.View, seq uint64) (found *Record, err error) {
+	err = ScanRange(view, seq, seq, func(r *Record) bool {
+		found = r.Clone()
+		return false
+	})
+	return found, err
+}
+
+// Clone returns a record that shares no memory with r.
+func (r *Record) Clone() *Record {
+	c := *r
+	c.Head, c.Payload, c.Except, c.Copies = slices.Clone(r.Head), slices.Clone(r.Payload), nil, nil
+	for _, text := range []*string{&c.From, &c.To.Beacon, &c.To.Channel, &c.OwnerSig, &c.Origin} {
+		*text = strings.Clone(*text)
+	}
+	for _, handle := range r.Except {
+		c.Except = append(c.Except, strings.Clone(handle))
+	}
+	for _, own := range r.Copies {
+		payload := c.Payload
+		if own.Head == nil {
+			payload = nil
+		} else if &own.Payload[0] != &r.Payload[0] {
+			payload = slices.Clone(own.Payload)
+		}
+		c.Copies = append(c.Copies, Copy{strings.Clone(own.Handle), slices.Clone(own.Head), payload})
+	}
+	return &c
+}

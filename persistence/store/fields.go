@@ -1,0 +1,49 @@
+package store
+
+import (
+	"encoding/binary"
+	"errors"
+)
+
+// ErrDamaged says that a stored value cannot be decoded.
+var ErrDamaged = errors.New("a stored value is damaged")
+
+// AppendField appends bytes with their length. Binary values are made of these and of unsigned varints.
+func AppendField[T string | []byte](dst []byte, field T) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(field))), field...)
+}
+
+// Fields reads a binary value. After the first error every read gives zero.
+type Fields struct {
+	Rest []byte
+	Err  error
+}
+
+// Number reads an unsigned varint.
+func (f *Fields) Number() uint64 {
+	n, size := binary.Uvarint(f.Rest)
+	if size <= 0 {
+		f.Rest, f.Err = nil, ErrDamaged
+		return 0
+	}
+	f.Rest = f.Rest[size:]
+	return n
+}
+
+// Count reads the length of something that follows, which therefore cannot pass what is left.
+func (f *Fields) Count() int {
+	n := f.Number()
+	if n > uint64(len(f.Rest)) {
+		f.Rest, f.Err = nil, ErrDamaged
+		return 0
+	}
+	return int(n)
+}
+
+// Bytes reads what AppendField wrote, as a slice of the value.
+func (f *Fields) Bytes() []byte {
+	n := f.Count()
+	field := f.Rest[:n:n]
+	f.Rest = f.Rest[n:]
+	return field
+}

@@ -1,0 +1,100 @@
+package store
+
+import (
+	"errors"
+
+	"github.com/dgraph-io/badger/v4"
+)
+
+// ErrClosed is what a view of a closed store gives.
+var ErrClosed = errors.New("the store is closed")
+
+// View is the store as of one commit. It is for one goroutine at a time, and must be closed.
+type View struct {
+	Head
+	store *Store
+	txn   *badger.Txn
+}
+
+// View opens a view of the last commit.
+func (s *Store) View() (*View, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, ErrClosed
+	}
+	s.readers[s.head.Version]++
+	s.views.Add(1)
+	return &View{Head: s.head, store: s, txn: s.db.NewTransactionAt(s.head.Version, false)}, nil
+}
+
+// Close lets Badger forget the versions that only this view needed.
+func (v *View) Close() {
+	v.txn.Discard()
+	s := v.store
+	s.mu.Lock()
+	if s.readers[v.Version]--; s.readers[v.Version] == 0 {
+		delete(s.readers, v.Version)
+	}
+	s.mu.Unlock()
+	s.views.Done()
+}
+
+// Read runs one query on a view of its own.
+func Read[T any](s *Store, query func(*View) (T, error)) (result T, err error) {
+	view, err := s.View()
+	if err != nil {
+		return result, err
+	}
+	defer view.Close()
+	return query(view)
+}
+
+// Get calls use with the value of key, if it has one. The value is good only during the call.
+func (v *View) Get(key Key, use func(value []byte) error) (found bool, err error) {
+	item, err := v.txn.Get(key)
+	if errors.Is(err, badger.ErrKeyNotFound) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	return true, item.Value(use)
+}
+
+// Scan visits the keys under prefix in order, starting at from unless that is nil, until visit returns false. Keys
+// and values are good only during the call.
+func (v *View) Scan(prefix, from Key, visit func(key Key, value []byte) (bool, error)) error {
+	cursor := v.Cursor(prefix, false)
+	defer cursor.Close()
+	return cursor.Scan(prefix, from, visit)
+}
+
+// Cursor makes many scans under one prefix cheap.
+type Cursor struct{ it *badger.Iterator }
+
+// Cursor opens a cursor, which must be closed before its view.
+func (v *View) Cursor(prefix Key, backwards bool) Cursor {
+	return Cursor{v.txn.NewIterator(badger.IteratorOptions{Prefix: prefix, Reverse: backwards})}
+}
+
+// Scan is View.Scan in the cursor's direction. Going backwards needs a from.
+func (c Cursor) Scan(prefix, from Key, visit func(key Key, value []byte) (bool, error)) error {
+	if from == nil {
+		from = prefix
+	}
+	more := true
+	use := func(value []byte) (err error) {
+		more, err = visit(c.it.Item().Key(), value)
+		return err
+	}
+	for c.it.Seek(from); c.it.ValidForPrefix(prefix); c.it.Next() {
+		if err := c.it.Item().Value(use); err != nil || !more {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close releases the cursor.
+func (c Cursor) Close() { c.it.Close() }

@@ -1,0 +1,109 @@
+package system
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/asynkron/protoactor-go/actor"
+)
+
+// Name addresses an actor whether or not it is awake.
+type Name struct{ Kind, Key string }
+
+// Kind says how to wake the actors of one kind.
+type Kind struct {
+	// Wake returns the actor for a key. It must not block: the actor loads its state when it gets actor.Started.
+	Wake func(key string) actor.Actor
+	// IdleSweeps is how many whole periods between sweeps an actor may go without a message. 0 means for ever.
+	IdleSweeps int64
+}
+
+// Registry keeps at most one actor awake for each name, and supervises them all for one.
+type Registry struct {
+	root   *actor.RootContext
+	kinds  map[string]Kind
+	failed func(error)
+	sweeps atomic.Int64
+
+	// mu covers the send as well as the look-up, so no message goes to an actor that a sweep has let go.
+	mu    sync.RWMutex
+	awake map[Name]*resident // nil once stopped
+}
+
+type resident struct {
+	pid     *actor.PID
+	touched atomic.Int64 // the sweep count at its last message
+}
+
+// NewRegistry returns an empty registry. It calls failed when one of its actors panics.
+func NewRegistry(system *actor.ActorSystem, failed func(error)) *Registry {
+	r := &Registry{kinds: map[string]Kind{}, failed: failed, awake: map[Name]*resident{}}
+	r.root = system.Root.Copy().WithGuardian(r)
+	return r
+}
+
+// Define adds a kind, before the first Send.
+func (r *Registry) Define(name string, kind Kind) { r.kinds[name] = kind }
+
+// Send posts a message, and wakes the actor first if need be. After Stop it does nothing.
+func (r *Registry) Send(to Name, message any) {
+	r.mu.RLock()
+	sent := r.post(r.awake[to], message)
+	r.mu.RUnlock()
+	if sent {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.awake != nil && r.awake[to] == nil {
+		r.awake[to] = &resident{pid: r.root.Spawn(Props(func() actor.Actor { return r.kinds[to.Kind].Wake(to.Key) }))}
+	}
+	r.post(r.awake[to], message)
+}
+
+func (r *Registry) post(to *resident, message any) bool {
+	if to != nil {
+		to.touched.Store(r.sweeps.Load())
+		r.root.Send(to.pid, message)
+	}
+	return to != nil
+}
+
+// Sweep passivates idle actors and returns how many stay awake. The caller must know that all they decided before
+// the previous sweep is on disk.
+func (r *Registry) Sweep() int {
+	r.mu.Lock()
+	now := r.sweeps.Add(1)
+	var idle []*actor.PID
+	for name, resident := range r.awake {
+		if limit := r.kinds[name.Kind].IdleSweeps; limit > 0 && now-resident.touched.Load() > limit {
+			idle = append(idle, resident.pid)
+			delete(r.awake, name)
+		}
+	}
+	awake := len(r.awake)
+	r.mu.Unlock()
+	for _, pid := range idle {
+		r.root.Poison(pid)
+	}
+	return awake
+}
+
+// Stop ends every actor, and drops what was in their mailboxes.
+func (r *Registry) Stop() {
+	r.mu.Lock()
+	awake := r.awake
+	r.awake = nil
+	r.mu.Unlock()
+	for _, resident := range awake {
+		r.root.Stop(resident.pid)
+	}
+}
+
+// HandleFailure implements actor.SupervisorStrategy. It never restarts one actor alone: that one would wake from
+// disk while the others were ahead of it.
+func (r *Registry) HandleFailure(_ *actor.ActorSystem, supervisor actor.Supervisor, child *actor.PID, _ *actor.RestartStatistics, reason, _ any) {
+	supervisor.StopChildren(child)
+	r.failed(fmt.Errorf("an actor panicked: %v", reason))
+}
