@@ -5,6 +5,7 @@ package core
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"golang.org/x/sync/semaphore"
@@ -119,7 +120,7 @@ func (c *Core) cost(requests, bytes int) int64 {
 // admit returns the epoch that will answer a ticket, or answers it now and returns nil.
 func (c *Core) admit(ctx context.Context, t *ticket) *epoch {
 	var refusal error
-	roomy := c.room.TryAcquire(t.cost) || c.room.Acquire(ctx, t.cost) == nil
+	roomy := c.room.TryAcquire(t.cost) || c.wait(ctx, t)
 	c.mu.Lock()
 	e := c.epoch
 	switch {
@@ -141,6 +142,19 @@ func (c *Core) admit(ctx context.Context, t *ticket) *epoch {
 	}
 	t.answer(refusal)
 	return nil
+}
+
+// patience is how long a request outside a lane waits for room.
+const patience = time.Second
+
+// wait holds up a socket for as long as it takes, which stops it being read. An HTTP caller is better told.
+func (c *Core) wait(ctx context.Context, t *ticket) bool {
+	if t.lane == nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, patience)
+		defer cancel()
+	}
+	return c.room.Acquire(ctx, t.cost) == nil
 }
 
 func (t *ticket) breakLane() {

@@ -101,7 +101,7 @@ func (f *family) reachOne(beacon *Profile) {
 // budget went and who on the way had the pulse already.
 func (f *family) sweep(roster *Roster) {
 	l := &f.leg
-	if l.reach.covers(roster) {
+	if l.reach.swept(roster) {
 		return
 	}
 	var room [8]int
@@ -117,6 +117,7 @@ func (f *family) sweep(roster *Roster) {
 		}
 	}
 	if fresh == 0 {
+		l.reach.addPrefix(prefix{roster, 0})
 		return
 	}
 	f.budget -= fresh

@@ -8,6 +8,7 @@ type reach struct {
 	origin  string
 	largest prefix
 	others  map[string]struct{}
+	rosters map[*Roster]struct{} // the channels whose members are among others
 }
 
 // prefix is the first n members of a roster.
@@ -34,18 +35,27 @@ func (r *reach) add(handle string) {
 	r.others[handle] = struct{}{}
 }
 
+// addPrefix adds as much of a channel as the budget allowed.
 func (r *reach) addPrefix(p prefix) {
 	if p.n > r.largest.n {
 		p, r.largest = r.largest, p
 	}
+	if p.roster == nil {
+		return
+	}
+	if r.rosters == nil {
+		r.rosters = map[*Roster]struct{}{}
+	}
+	r.rosters[p.roster] = struct{}{}
 	for i := range p.n {
 		r.add(p.roster.members[i].Handle)
 	}
 }
 
-// covers reports whether the whole of a roster is known to be reached, without looking at its members.
-func (r *reach) covers(roster *Roster) bool {
-	return r.largest == prefix{roster, roster.Len()}
+// swept reports whether the signal has been to a channel. Then it has reached every member, or spent the budget.
+func (r *reach) swept(roster *Roster) bool {
+	_, swept := r.rosters[roster]
+	return swept || r.largest.roster == roster
 }
 
 // among appends the places in a roster of the members already reached, in order. It walks whichever is smaller.

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"encoding/hex"
+	"net/netip"
 	"strconv"
 	"strings"
 )
@@ -126,3 +127,9 @@ func (a Address) AppendTo(dst []byte) []byte {
 }
 
 func (a Address) String() string { return string(a.AppendTo(nil)) }
+
+// IsLoopback reports whether a host name or address can only mean this machine.
+func IsLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return Fold(host) == "localhost" || err == nil && address.IsLoopback()
+}

@@ -144,3 +144,24 @@ type Page struct {
 	NextSince uint64  `json:"next_since"`
 	HasMore   bool    `json:"has_more"`
 }
+
+// TrustRequest is the body of POST /admin/entities/<ref>/trust.
+type TrustRequest struct {
+	Trust  Trust   `json:"trust"`
+	Reason *string `json:"reason,omitempty"`
+}
+
+// Validity is the reply of POST /v1/verify.
+type Validity struct {
+	Valid  bool   `json:"valid"`
+	Type   string `json:"type,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// ValidityOf reports the check of an attestation of some type.
+func ValidityOf(kind string, err error) Validity {
+	if err != nil {
+		return Validity{Type: kind, Reason: err.Error()}
+	}
+	return Validity{Valid: true, Type: kind}
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"beacon/gateway/client"
+	"beacon/runtime/canon"
+	"beacon/runtime/lineage"
+)
+
+type lineageCommand struct {
+	Beacon string `arg:"" help:"A beacon's handle or id."`
+
+	Full bool `help:"With --json: include each revision's snapshot."`
+	readerFlags
+}
+
+// readerFlags are shared by the commands that need no key, but may use one.
+type readerFlags struct {
+	As string `env:"BEACON_AS" placeholder:"BEACON" help:"Read with the key of this beacon of yours, as a node with an invite requires."`
+	nodeFlags
+}
+
+// reader returns a client with the key that was asked for; else with the key to a beacon, if the user has that.
+func (f *readerFlags) reader(beacon string) (*client.Client, error) {
+	node, err := f.as(cmp.Or(f.As, beacon))
+	if _, stranger := errors.AsType[errNoKey](err); stranger && f.As == "" {
+		return f.as("")
+	}
+	return node, err
+}
+
+func (*lineageCommand) Help() string {
+	return "With --json it prints what `beacon verify` checks. Example:\n\n\tbeacon lineage alice --json > alice.json"
+}
+
+func (c *lineageCommand) Run(ctx context.Context) error {
+	node, err := c.reader(c.Beacon)
+	if err != nil {
+		return err
+	}
+	page, err := node.Lineage(ctx, c.Beacon, c.Full)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return sayJSON(page)
+	}
+	for i := range page.Revisions {
+		sayRevision(&page.Revisions[i])
+	}
+	return nil
+}
+
+func sayRevision(r *lineage.Revision) {
+	reason := ""
+	if r.Reason != nil {
+		reason = ": " + *r.Reason
+	}
+	say("rev %d  %s  %.12s  %s by %s%s", r.Rev, r.TS, r.Hash, r.ChangeKind, r.Actor, reason)
+	diff, _ := canon.Of(r.Diff)
+	for step := range canon.Elements(diff) {
+		op, _ := canon.Text(canon.Member(step, "op"))
+		path, _ := canon.Text(canon.Member(step, "path"))
+		value := canon.Member(step, "value")
+		if unset := canon.IsNull(value) || len(value) == 2 && (value[0] == '"' || value[0] == '['); r.Rev > 0 || !unset {
+			say("    %-7s %s %s", op, path, value)
+		}
+	}
+}

@@ -1,0 +1,76 @@
+// Command beacon runs a Beacon node, and talks to one.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"beacon/runtime/protocol"
+)
+
+const version = "0.1.0"
+
+type commands struct {
+	Serve   serveCommand   `cmd:"" help:"Run a node."`
+	Acquire acquireCommand `cmd:"" help:"Make a key, and acquire a beacon with it."`
+	Pulse   pulseCommand   `cmd:"" help:"Send a pulse, or JSON lines from standard input."`
+	Tail    tailCommand    `cmd:"" help:"Print pulses as they arrive."`
+	Reshape reshapeCommand `cmd:"" help:"Change a beacon."`
+	Lineage lineageCommand `cmd:"" help:"Print a beacon's history."`
+	Verify  verifyCommand  `cmd:"" help:"Check a lineage, card, certificate or receipt offline."`
+	Admin   adminCommand   `cmd:"" help:"Operate a running node."`
+
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+// The exit codes.
+const (
+	failed  = 1
+	misused = 2
+)
+
+func main() {
+	parser := kong.Must(new(commands), kong.Name("beacon"), kong.Vars{"version": version},
+		kong.Description("A relay where agents hold a cryptographic identity and exchange signed, durable pulses."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
+	args := os.Args[1:]
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		report(fmt.Errorf("%w (see --help)", err))
+		os.Exit(misused)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal kills
+	command.BindTo(ctx, (*context.Context)(nil))
+	if err := command.Run(); err != nil {
+		report(err)
+		os.Exit(failed)
+	}
+}
+
+// report prints an error on one line.
+func report(err error) {
+	text := strings.ReplaceAll(err.Error(), "\n", "; ")
+	if refusal, ok := errors.AsType[*protocol.Error](err); ok && refusal.Hint != "" {
+		text += ". " + refusal.Hint
+	}
+	note("beacon: %s", text)
+}
+
+// self is how the user runs this program.
+func self() string {
+	if strings.Contains(os.Args[0], "go-build") {
+		return "go run ./cmd/beacon"
+	}
+	return os.Args[0]
+}

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+
+	"beacon/persistence/folder"
+	"beacon/runtime/protocol"
+	"beacon/runtime/signing"
+)
+
+type serveCommand struct {
+	Listen      string   `env:"BEACON_LISTEN" default:"127.0.0.1:8080" help:"Address to listen on."`
+	Data        string   `env:"BEACON_DATA" default:"./beacon-data" help:"Data folder."`
+	PublicURL   string   `env:"BEACON_PUBLIC_URL" placeholder:"URL" help:"The address that clients use, if it is not --listen."`
+	Domain      string   `env:"BEACON_DOMAIN" placeholder:"NAME" help:"Begins every signed string, and is fixed at the first start. Default: the host of --public-url, else localhost."`
+	Profile     string   `env:"BEACON_PROFILE" default:"public" help:"Limits: public for strangers, or swarm for the invited."`
+	Invite      string   `env:"BEACON_INVITE" placeholder:"TOKEN" help:"Acquiring needs this token, and reading needs a key."`
+	PublicReads bool     `env:"BEACON_PUBLIC_READS" help:"With --invite, let anyone read public pulses."`
+	Limit       []string `env:"BEACON_LIMIT" placeholder:"NAME=VALUE" help:"Override a limit; 0 means none."`
+}
+
+func (*serveCommand) Help() string {
+	return "Example:\n\n\tbeacon serve --profile swarm --limit hop_limit=16"
+}
+
+var hostName = regexp.MustCompile(`^[a-z0-9:][a-z0-9._:-]{0,252}$`)
+
+// Validate checks the flags, and puts them in the form that the node uses.
+func (c *serveCommand) Validate() error {
+	c.Data, c.Listen = cmp.Or(c.Data, "./beacon-data"), cmp.Or(c.Listen, "127.0.0.1:8080") // an empty variable is no choice
+	if c.Profile = cmp.Or(protocol.Fold(c.Profile), protocol.Public); c.Profile != protocol.Public && c.Profile != protocol.Swarm {
+		return fmt.Errorf("--profile is public or swarm, not %q", c.Profile)
+	}
+	if c.Domain = protocol.Fold(c.Domain); c.Domain != "" && !hostName.MatchString(c.Domain) {
+		return fmt.Errorf("--domain is a host name such as relay.example.org, not %q", c.Domain)
+	}
+	if c.PublicURL != "" {
+		u, err := url.Parse(strings.TrimRight(c.PublicURL, "/"))
+		if err != nil || u.Scheme != "http" && u.Scheme != "https" || !hostName.MatchString(protocol.Fold(u.Hostname())) ||
+			u.User != nil || u.RawQuery+u.Fragment != "" {
+			return fmt.Errorf("--public-url is an address such as https://relay.example.org, not %q", c.PublicURL)
+		}
+		u.Host = protocol.Fold(u.Host)
+		c.PublicURL = u.String()
+	}
+	return nil
+}
+
+func (c *serveCommand) Run(ctx context.Context) error {
+	limits, err := protocol.NewLimits(c.Profile, c.Limit...)
+	if err != nil {
+		return err
+	}
+	address, err := net.ResolveTCPAddr("tcp", c.Listen)
+	if err != nil {
+		return fmt.Errorf("--listen is HOST:PORT: %w", err)
+	}
+	if c.Profile == protocol.Swarm && c.Invite == "" && (!address.IP.IsLoopback() || c.PublicURL != "") {
+		return errors.New("--profile swarm has no rate limits, so off loopback or with --public-url it needs --invite TOKEN")
+	}
+	data, err := folder.Load(c.Data)
+	if err != nil && !errors.Is(err, folder.ErrAbsent) {
+		return err
+	}
+	domain, err := c.domain(data, address)
+	if err != nil {
+		return err
+	}
+	// The port comes before the folder, so that a start that fails fixes no domain.
+	listener, err := listen(address)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	if data == nil {
+		if data, err = folder.Create(c.Data, domain); err != nil {
+			return fmt.Errorf("cannot make the data folder: %w", err)
+		}
+	}
+	return c.runNode(ctx, data, limits, listener)
+}
+
+// domain returns the domain of a folder, which is nil if it is yet to be made.
+func (c *serveCommand) domain(data *folder.Folder, address *net.TCPAddr) (signing.Domain, error) {
+	public, _ := url.Parse(c.PublicURL)
+	wanted := signing.Domain(cmp.Or(c.Domain, public.Hostname()))
+	switch {
+	case data == nil && wanted == "" && !address.IP.IsLoopback():
+		return "", errors.New("a new node off loopback needs --public-url or --domain: the domain begins every signed string, and cannot change later")
+	case data == nil:
+		return cmp.Or(wanted, "localhost"), nil
+	case wanted != "" && wanted != data.Domain && (c.Domain != "" || data.Domain == "localhost"):
+		return "", fmt.Errorf("%s was made for the domain %s, and its signatures depend on that; use a new --data folder for %s, or pass --domain %[2]s",
+			c.Data, data.Domain, wanted)
+	}
+	return data.Domain, nil
+}
+
+func listen(address *net.TCPAddr) (net.Listener, error) {
+	listener, err := net.ListenTCP("tcp", address)
+	if failure, ok := errors.AsType[*os.SyscallError](err); ok {
+		return nil, fmt.Errorf("cannot listen on %s: %w; choose another with --listen", address, failure.Err)
+	}
+	return listener, err
+}

@@ -1,0 +1,163 @@
+package api
+
+import (
+	"crypto/subtle"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"beacon/actors/entity"
+	"beacon/actors/round"
+	"beacon/actors/wave"
+	"beacon/persistence/catalog"
+	"beacon/runtime/protocol"
+	"beacon/runtime/signing"
+)
+
+// caller is an entity that has shown a valid API key or stream token.
+type caller struct {
+	signing.Credential
+	entity *catalog.Entity
+	scope  string // for a stream token: the one beacon whose inbox it opens
+}
+
+// owns reports whether the caller has the owner's key to a beacon.
+func (c *caller) owns(b *protocol.Beacon) bool {
+	return c != nil && c.scope == "" && c.EntityID == b.EntityID
+}
+
+// act returns a change that begins with the entity's own check of the caller.
+func (c *caller) act() *round.Change {
+	return new(round.Change).Then(wave.Entity(c.EntityID), entity.Act{KeyHash: c.KeyHash})
+}
+
+var errNoKey = protocol.Unauthorized.Errorf("this needs an API key: send Authorization: Bearer bk_…")
+
+// admit identifies the caller, and refuses one that may not use a route.
+func (s *Server) admit(c *call, access Access) error {
+	if access == Health {
+		return nil
+	}
+	if access == Admin && equalSecrets(bearer(c.Request), s.config.AdminToken) {
+		return nil
+	}
+	if err := s.checkConnection(c); err != nil {
+		return err
+	}
+	var unidentified error
+	if c.caller, unidentified = s.identify(c); unidentified != nil {
+		if err := s.chargeRequest(c.address); err != nil {
+			return err
+		}
+	}
+	switch {
+	case access == Admin:
+		return protocol.Unauthorized.Errorf("this needs the admin token, from admin.token in the data folder")
+	case access == Open:
+		return nil // even with a stale key, since that is how a client gets a new one
+	case access == Public && s.readsArePublic() && protocol.CodeOf(unidentified) == protocol.Unauthorized:
+		return nil
+	case access == Key && unidentified == nil && c.caller.scope != "":
+		return errNoKey
+	}
+	return unidentified
+}
+
+func (s *Server) readsArePublic() bool { return s.config.Invite == "" || s.config.PublicReads }
+
+func bearer(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}
+
+func equalSecrets(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+
+func (s *Server) identify(c *call) (*caller, error) {
+	if key := bearer(c.Request); key != "" {
+		return s.byKey(key)
+	}
+	if token := c.query.Get("token"); token != "" {
+		return s.byToken(token)
+	}
+	return nil, errNoKey
+}
+
+func (s *Server) byKey(key string) (*caller, error) {
+	credential, ok := signing.ParseAPIKey(key)
+	if !ok {
+		return nil, entity.ErrKey
+	}
+	return s.byCredential(credential, "")
+}
+
+func (s *Server) byCredential(credential signing.Credential, scope string) (*caller, error) {
+	e, err := s.Catalog.Entity(credential.EntityID)
+	switch {
+	case err != nil:
+		return nil, err
+	case e == nil || !equalSecrets(e.KeyHash, credential.KeyHash):
+		return nil, entity.ErrKey
+	case e.Trust == protocol.Banned:
+		return nil, e.Suspension()
+	}
+	return &caller{Credential: credential, entity: e, scope: scope}, nil
+}
+
+const (
+	tokenPurpose = "stream"
+	tokenPrefix  = "st_"
+	tokenLife    = 10 * time.Minute
+)
+
+func (s *Server) streamToken(c *call) error {
+	var request struct {
+		Beacon string `json:"beacon"`
+	}
+	if err := c.decode(&request); err != nil {
+		return err
+	}
+	b, err := s.ownBeacon(c.caller, request.Beacon)
+	if err != nil {
+		return err
+	}
+	expires := now().Add(tokenLife)
+	token := s.Notary.Seal(tokenPurpose, c.caller.EntityID+" "+c.caller.KeyHash+" "+b.Handle, expires)
+	return c.reply(http.StatusOK, protocol.StreamToken{Token: tokenPrefix + token, ExpiresAt: expires})
+}
+
+func (s *Server) byToken(token string) (*caller, error) {
+	content, expires, ok := s.Notary.Unseal(tokenPurpose, strings.TrimPrefix(token, tokenPrefix))
+	if !ok || now() >= expires {
+		return nil, protocol.Unauthorized.Errorf("the stream token is not valid, or has expired; get another from POST /v1/stream-token")
+	}
+	parts := strings.Fields(content)
+	return s.byCredential(signing.Credential{EntityID: parts[0], KeyHash: parts[1]}, parts[2])
+}
+
+// localOnly reports whether the node has no limits and no invite, and so must not be reachable from anywhere else.
+func (s *Server) localOnly() bool { return s.config.Profile == protocol.Swarm && s.config.Invite == "" }
+
+// checkLocal refuses what came through a proxy, by a rebound name, or from another origin's page.
+func checkLocal(r *http.Request) error {
+	refuse := func(cause string) error {
+		refusal := protocol.Forbidden.Errorf("a swarm node without an invite serves only this machine, and the request has %s", cause)
+		refusal.Hint = "Start the node with --invite TOKEN to serve others."
+		return refusal
+	}
+	for name := range r.Header {
+		if strings.Contains(name, "Forwarded") || name == "Via" || strings.HasSuffix(name, "-Ip") {
+			return refuse("a forwarding header")
+		}
+	}
+	if !protocol.IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
+		return refuse("a foreign Host")
+	}
+	if origin := r.Header.Get("Origin"); origin != "" && !strings.EqualFold(origin, "http://"+r.Host) {
+		return refuse("a foreign Origin")
+	}
+	return nil
+}

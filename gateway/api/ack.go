@@ -1,0 +1,97 @@
+package api
+
+import (
+	"strconv"
+
+	"beacon/actors/wave"
+	"beacon/persistence/pulselog"
+	"beacon/persistence/store"
+	"beacon/runtime/canon"
+	"beacon/runtime/protocol"
+)
+
+// The functions here finish a JSON object that the caller has opened. They run only after the core's answer, which is
+// what makes a receipt mean "on disk". They are the hand-written forms of protocol.Ack and protocol.BatchAck.
+
+// appendAck returns the pulse's own error if it was refused.
+func (s *sending) appendAck(dst []byte) ([]byte, error) {
+	p := &s.Pulses[0]
+	if p.Err != nil {
+		return dst, p.Err
+	}
+	r, err := s.record(p)
+	if err != nil {
+		return dst, err
+	}
+	if r != nil {
+		dst = append(r.AppendJSON(append(dst, `"pulse":`...)), `,"receipt":`...)
+		dst = append(s.server.Notary.AppendReceipt(dst, s.from.ID, r.Seq, r.TS, r.Payload), ',')
+	}
+	return appendSpread(dst, p), nil
+}
+
+func (s *sending) appendBatchAck(dst []byte) ([]byte, error) {
+	pairs := append(make([]byte, 0, len(s.Pulses)*92), '[')
+	dst = append(dst, `"results":[`...)
+	for i := range s.Pulses {
+		p := &s.Pulses[i]
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		if dst = append(dst, '{'); p.Err != nil {
+			dst = append(s.server.appendError(dst, p.Err), '}')
+			continue
+		}
+		r, err := s.record(p)
+		if err != nil {
+			return dst, err
+		}
+		if r != nil {
+			dst, pairs = appendResult(dst, pairs, r)
+		}
+		dst = appendSpread(dst, p)
+	}
+	dst = s.server.Notary.AppendBatchReceipt(append(dst, `],"receipt":`...), s.from.ID, now(), append(pairs, ']'))
+	return append(dst, '}'), nil
+}
+
+// appendResult adds an accepted pulse to the reply and to the pairs that the receipt covers.
+func appendResult(dst, pairs []byte, r *pulselog.Record) (_, _ []byte) {
+	var room [96]byte
+	id := protocol.AppendPulseID(room[:0], r.Seq)
+	hash := canon.AppendHash(id[len(id):], r.Payload)
+	dst = append(append(append(dst, `"id":"`...), id...), `","seq":`...)
+	dst = append(append(append(strconv.AppendUint(dst, r.Seq, 10), `,"payload_hash":"`...), hash...), `",`...)
+	if len(pairs) > 1 {
+		pairs = append(pairs, ',')
+	}
+	pairs = append(append(append(pairs, `["`...), id...), `","`...)
+	return dst, append(append(pairs, hash...), `"]`...)
+}
+
+func appendSpread(dst []byte, p *wave.Pulse) []byte {
+	o := p.Outcome
+	dst = strconv.AppendInt(append(dst, `"delivered":`...), int64(o.Delivered), 10)
+	dst = strconv.AppendInt(append(dst, `,"relayed":`...), int64(o.Relayed), 10)
+	dst = strconv.AppendInt(append(dst, `,"relay_deliveries":`...), int64(o.RelayDeliveries), 10)
+	dst = canon.AppendStrings(append(dst, `,"limits":`...), o.Cut.Names())
+	if o.Seq == 0 {
+		dst = append(dst, `,"dropped":true`...)
+	}
+	if p.Duplicate {
+		dst = append(dst, `,"duplicate":true`...)
+	}
+	return append(dst, '}')
+}
+
+// record returns what was stored for an accepted pulse, or nil if it was dropped. A duplicate's is the first one's.
+func (s *sending) record(p *wave.Pulse) (*pulselog.Record, error) {
+	if !p.Duplicate || p.Outcome.Seq == 0 {
+		return p.Record, nil
+	}
+	r, err := store.Read(s.server.Store, func(view *store.View) (*pulselog.Record, error) { return pulselog.Find(view, p.Outcome.Seq) })
+	if r == nil && err == nil {
+		err = store.ErrDamaged
+	}
+	return r, err
+}

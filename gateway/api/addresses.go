@@ -1,0 +1,164 @@
+package api
+
+import (
+	"context"
+	"maps"
+	"net"
+	"net/netip"
+	"sync"
+	"time"
+
+	"beacon/runtime/protocol"
+	"beacon/runtime/rate"
+)
+
+// address is where a caller connects from.
+type address struct {
+	host    string
+	network netip.Prefix // what limits count: the address, or for IPv6 its /64
+}
+
+func addressOf(remote string) address {
+	hostPort, _ := netip.ParseAddrPort(remote)
+	ip := hostPort.Addr().Unmap()
+	network, _ := ip.Prefix(min(64, ip.BitLen()))
+	return address{ip.String(), network}
+}
+
+// addresses holds the limits that apply before anyone is identified.
+type addresses struct {
+	requests, acquires rates
+	connections        tally[netip.Prefix]
+}
+
+// maxAddresses bounds a table of rates. Past it the table starts again, which errs towards letting callers in.
+const maxAddresses = 100_000
+
+// rates is a window for each address that has been seen within a span.
+type rates struct {
+	mu      sync.Mutex
+	windows map[netip.Prefix]*rate.Window
+	swept   time.Time
+}
+
+func (r *rates) take(from address, limits *protocol.Limits, limit protocol.Limit, span time.Duration) error {
+	if limits[limit] == 0 {
+		return nil
+	}
+	now := time.Now()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if now.Sub(r.swept) > span {
+		r.swept = now
+		maps.DeleteFunc(r.windows, func(_ netip.Prefix, w *rate.Window) bool { return w.Count(now, span) == 0 })
+	}
+	if r.windows[from.network] == nil {
+		if r.windows == nil || len(r.windows) >= maxAddresses {
+			r.windows = map[netip.Prefix]*rate.Window{}
+		}
+		r.windows[from.network] = new(rate.Window)
+	}
+	if wait, fits := r.windows[from.network].Take(now, limits[limit], span); !fits {
+		return limits.Throttled(limit, wait)
+	}
+	return nil
+}
+
+func (r *rates) giveBack(from address) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if w := r.windows[from.network]; w != nil {
+		w.Return()
+	}
+}
+
+func (s *Server) chargeRequest(from address) error {
+	return s.addresses.requests.take(from, s.Limits, protocol.RequestsPerMinPerAddress, time.Minute)
+}
+
+// tally counts what is open, by whose it is.
+type tally[K comparable] struct {
+	mu     sync.Mutex
+	counts map[K]int
+}
+
+func (t *tally[K]) add(key K, n int) (open int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.counts == nil {
+		t.counts = map[K]int{}
+	}
+	open = t.counts[key] + n
+	if t.counts[key] = open; open == 0 {
+		delete(t.counts, key)
+	}
+	return open
+}
+
+// openStream counts a stream against its entity until release is called.
+func (s *Server) openStream(who *caller) (release func(), err error) {
+	release = func() { s.open.add(who.EntityID, -1) }
+	if s.open.add(who.EntityID, 1) > s.Limits.Max(protocol.StreamsPerEntity) {
+		release()
+		s.RateLimited(who.EntityID)
+		return nil, s.Limits.Throttled(protocol.StreamsPerEntity, 5*time.Second)
+	}
+	return release, nil
+}
+
+// excessConnections is how many connections past the limit are kept long enough to be told why they are refused.
+const excessConnections = 64
+
+type countedListener struct {
+	net.Listener
+	open  *tally[netip.Prefix]
+	limit int
+}
+
+type countedConn struct {
+	*net.TCPConn
+	excess  bool
+	release func()
+}
+
+func (s *Server) counted(listener net.Listener) net.Listener {
+	return countedListener{listener, &s.addresses.connections, s.Limits.Max(protocol.ConnectionsPerAddress)}
+}
+
+func (l countedListener) Accept() (net.Conn, error) {
+	for {
+		accepted, err := l.Listener.Accept()
+		if err != nil {
+			return nil, err
+		}
+		network := addressOf(accepted.RemoteAddr().String()).network
+		open := l.open.add(network, 1)
+		conn := &countedConn{accepted.(*net.TCPConn), open > l.limit, sync.OnceFunc(func() { l.open.add(network, -1) })}
+		if open-excessConnections <= l.limit {
+			return conn, nil
+		}
+		_ = conn.Close()
+	}
+}
+
+func (c *countedConn) Close() error {
+	c.release()
+	return c.TCPConn.Close()
+}
+
+type excessKey struct{}
+
+func noteExcess(ctx context.Context, conn net.Conn) context.Context {
+	if conn.(*countedConn).excess {
+		return context.WithValue(ctx, excessKey{}, true)
+	}
+	return ctx
+}
+
+func (s *Server) checkConnection(c *call) error {
+	if c.Context().Value(excessKey{}) == nil {
+		return nil
+	}
+	c.w.Header().Set("Connection", "close")
+	return s.Limits.Throttled(protocol.ConnectionsPerAddress, 5*time.Second)
+}

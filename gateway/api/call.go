@@ -1,0 +1,187 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"beacon/actors/round"
+	"beacon/persistence/store"
+	"beacon/runtime/protocol"
+)
+
+// call is one HTTP request on its way through a handler.
+type call struct {
+	*http.Request
+	w       http.ResponseWriter
+	limits  *protocol.Limits
+	query   url.Values
+	address address
+	caller  *caller // nil without a valid key or token
+}
+
+func (s *Server) handler(route Route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		c := &call{Request: r, w: w, limits: s.Limits, address: addressOf(r.RemoteAddr)}
+		if r.URL.RawQuery != "" {
+			c.query = r.URL.Query()
+		}
+		err := s.admit(c, route.Access)
+		if err == nil {
+			err = route.handle(s, c)
+		}
+		if err != nil {
+			s.refuse(w, err)
+		}
+	}
+}
+
+// refusal counts an error and puts it in the protocol's shape. One that is not a refusal is the node's own fault.
+func (s *Server) refusal(err error) *protocol.Error {
+	refusal, ok := errors.AsType[*protocol.Error](err)
+	if !ok {
+		if !errors.Is(err, store.ErrClosed) {
+			slog.Error("a request failed", "cause", err)
+		}
+		refusal = protocol.Retry("the node could not read its data")
+	}
+	s.Metrics.Refused(refusal.Code)
+	return refusal
+}
+
+// appendError appends the "error" member.
+func (s *Server) appendError(dst []byte, err error) []byte {
+	// A message may quote a caller's bytes, which need not be UTF-8.
+	encoded, _ := json.Marshal(s.refusal(err), jsontext.AllowInvalidUTF8(true))
+	return append(append(dst, `"error":`...), encoded...)
+}
+
+func (s *Server) refuse(w http.ResponseWriter, err error) {
+	status, wait := http.StatusServiceUnavailable, 1
+	if refusal, ok := errors.AsType[*protocol.Error](err); ok {
+		status, wait = refusal.Code.Status(), refusal.Detail.RetryAfter
+	}
+	if wait > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(wait))
+	}
+	if status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	send(w, status, append(s.appendError([]byte("{"), err), '}'))
+}
+
+func send(w http.ResponseWriter, status int, body []byte) {
+	header := w.Header()
+	header["Content-Type"], header["Content-Length"] = jsonType, []string{strconv.Itoa(len(body) + 1)}
+	w.WriteHeader(status)
+	_, _ = w.Write(append(body, '\n')) // a caller that has gone is not the node's failure
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// replyWith sends JSON that is written by hand, into a borrowed buffer.
+func (c *call) replyWith(status int, encode func(dst []byte) ([]byte, error)) error {
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	body, err := encode(buffer.AvailableBuffer())
+	if err == nil {
+		send(c.w, status, body)
+	}
+	if cap(body) > buffer.Cap() {
+		*buffer = *bytes.NewBuffer(body)
+	}
+	return err
+}
+
+func (c *call) reply(status int, body any) error {
+	encoded, err := json.Marshal(body)
+	if err == nil {
+		send(c.w, status, encoded)
+	}
+	return err
+}
+
+// body returns the request's JSON object in canonical form, whatever its Content-Type says.
+func (c *call) body() ([]byte, error) {
+	if err := c.limits.Check(protocol.BodyBytes, "the body", int(c.ContentLength)); err != nil {
+		return nil, err
+	}
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	_, err := buffer.ReadFrom(http.MaxBytesReader(c.w, c.Body, int64(c.limits.Max(protocol.BodyBytes))))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return nil, c.limits.Refuse(protocol.TooLarge, protocol.BodyBytes)
+	}
+	if err != nil {
+		return nil, protocol.BadRequest.Errorf("the body was cut short")
+	}
+	return protocol.Canonical(buffer.Bytes())
+}
+
+func (c *call) decode(into any) error {
+	body, err := c.body()
+	if err != nil {
+		return err
+	}
+	return protocol.Decode("", body, into)
+}
+
+// number reads a whole number from the query. An empty value counts as absent.
+func (c *call) number(name string, absent uint64) (uint64, error) {
+	text := c.query.Get(name)
+	if text == "" {
+		return absent, nil
+	}
+	return parseNumber(name, text)
+}
+
+func parseNumber(name, text string) (uint64, error) {
+	n, err := strconv.ParseUint(text, 10, 53)
+	if err != nil {
+		return 0, protocol.Invalid(name, "must be a whole number from 0 to 2^53, not %.32q", text)
+	}
+	return n, nil
+}
+
+func (c *call) flag(name string) (bool, error) {
+	text := c.query.Get(name)
+	set, err := strconv.ParseBool(text)
+	if err != nil && text != "" {
+		return false, protocol.Invalid(name, "must be 1 or 0, not %.32q", text)
+	}
+	return set, nil
+}
+
+// limit reads the size of a page. More than the node allows gives a page that says has_more.
+func (c *call) limit(absent uint64) (int, error) {
+	n, err := c.number("limit", absent)
+	if err == nil && n == 0 {
+		err = protocol.Invalid("limit", "must be 1 or more")
+	}
+	return int(min(n, uint64(c.limits.Max(protocol.PagePulses)))), err
+}
+
+func (s *Server) change(c *call, change *round.Change) error {
+	return s.Change(c.Context(), change, int(c.ContentLength))
+}
+
+// read answers a query from one view of the store.
+func (s *Server) read(c *call, query func(*store.View) (any, error)) error {
+	body, err := store.Read(s.Store, query)
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, body)
+}
+
+func now() protocol.Time { return protocol.At(time.Now()) }

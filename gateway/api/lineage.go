@@ -1,0 +1,106 @@
+package api
+
+import (
+	"cmp"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"beacon/persistence/catalog"
+	"beacon/persistence/store"
+	"beacon/runtime/lineage"
+	"beacon/runtime/protocol"
+)
+
+const defaultRevisions = 100
+
+// history answers a query about the lineage of the beacon in the path, if the caller may see it.
+func (s *Server) history(c *call, query func(*store.View, *protocol.Beacon) (any, error)) error {
+	return s.read(c, func(view *store.View) (any, error) {
+		b, err := catalog.LoadBeacon(view, protocol.Fold(c.PathValue("ref")))
+		if err != nil {
+			return nil, err
+		}
+		if b == nil || !c.caller.inspects(b) {
+			return nil, noListedBeacon(c.PathValue("ref"))
+		}
+		return query(view, b)
+	})
+}
+
+func (s *Server) lineage(c *call) error {
+	from, badFrom := c.number("from", 0)
+	limit, badLimit := c.limit(defaultRevisions)
+	full, badFull := c.flag("full")
+	if err := cmp.Or(badFrom, badLimit, badFull); err != nil {
+		return err
+	}
+	return s.history(c, func(view *store.View, b *protocol.Beacon) (any, error) {
+		page, room := &lineage.Page{BeaconID: b.ID, Domain: s.domain()}, s.Limits.Max(protocol.PageBytes)
+		return page, catalog.ScanRevisions(view, b.Handle, int(from), func(r *lineage.Revision) bool {
+			if !full {
+				r.Snapshot = nil
+			}
+			page.Revisions, page.HasMore = append(page.Revisions, *r), r.Rev < b.Rev
+			room -= len(r.Snapshot) + len(r.Diff) + len(r.Changes)
+			return len(page.Revisions) < limit && room > 0
+		})
+	})
+}
+
+func revisionOf(view *store.View, b *protocol.Beacon, rev uint64) (*lineage.Revision, error) {
+	r, err := catalog.LoadRevision(view, b.Handle, int(rev))
+	if r == nil && err == nil {
+		err = protocol.NotFound.Errorf("beacon %s has revisions 0 to %d, and no %d", b.Handle, b.Rev, rev)
+	}
+	return r, err
+}
+
+func (s *Server) revision(c *call) error {
+	rev, err := parseNumber("rev", c.PathValue("rev"))
+	if err != nil {
+		return err
+	}
+	return s.history(c, func(view *store.View, b *protocol.Beacon) (any, error) {
+		r, err := revisionOf(view, b, rev)
+		return struct {
+			Revision *lineage.Revision `json:"revision"`
+		}{r}, err
+	})
+}
+
+func (s *Server) diff(c *call) error {
+	return s.history(c, func(view *store.View, b *protocol.Beacon) (any, error) {
+		from, badFrom := c.number("from", 0)
+		to, badTo := c.number("to", uint64(b.Rev))
+		before, noFrom := revisionOf(view, b, from)
+		after, noTo := revisionOf(view, b, to)
+		if err := cmp.Or(badFrom, badTo, noFrom, noTo); err != nil {
+			return nil, err
+		}
+		diff, err := lineage.Diff(before.Snapshot, after.Snapshot)
+		return struct {
+			From uint64         `json:"from"`
+			To   uint64         `json:"to"`
+			Diff jsontext.Value `json:"diff"`
+		}{from, to, diff}, err
+	})
+}
+
+func (s *Server) verifyLineage(c *call) error {
+	return s.history(c, func(view *store.View, b *protocol.Beacon) (any, error) {
+		v := lineage.Verifier{Domain: s.domain(), ServerKey: s.Notary.Key.Public()}
+		err := catalog.ScanRevisions(view, b.Handle, 0, func(r *lineage.Revision) bool {
+			v.Add(r)
+			return c.Context().Err() == nil
+		})
+		if c.Context().Err() != nil {
+			return nil, protocol.Retry("the caller left")
+		}
+		verdict := v.Verdict()
+		if verdict.HeadHash != b.HeadHash {
+			verdict.Valid = false
+			verdict.Problems = append(verdict.Problems, lineage.Problem{Rev: b.Rev, Check: "head_hash", Message: "the lineage does not end at the beacon's head"})
+		}
+		return verdict, err
+	})
+}

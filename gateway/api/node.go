@@ -1,0 +1,61 @@
+package api
+
+import (
+	_ "embed"
+	"net/http"
+	"strings"
+
+	"beacon/runtime/canon"
+	"beacon/runtime/protocol"
+	"beacon/runtime/signing"
+)
+
+type status struct {
+	Status string `json:"status"`
+}
+
+func (*Server) health(c *call) error { return c.reply(http.StatusOK, status{"alive"}) }
+
+func (s *Server) readiness(c *call) error {
+	if !s.Ready() {
+		return protocol.Retry("the node cannot commit just now")
+	}
+	return c.reply(http.StatusOK, status{"ready"})
+}
+
+func (s *Server) baseURL(c *call) string {
+	if s.config.PublicURL != "" {
+		return s.config.PublicURL
+	}
+	return "http://" + c.Host
+}
+
+func (s *Server) domain() signing.Domain { return s.Notary.Domain }
+
+func (s *Server) discovery(c *call) error {
+	base := s.baseURL(c)
+	return c.reply(http.StatusOK, protocol.Discovery{
+		Domain: string(s.domain()), BaseURL: base, WebSocket: "ws" + strings.TrimPrefix(base, "http") + "/v1/ws",
+		Version: s.config.Version, ServerKey: s.Notary.ServerKey(), Profile: s.config.Profile, InviteRequired: s.config.Invite != "",
+	})
+}
+
+func (s *Server) limits(c *call) error {
+	encoded, err := canon.Of(struct {
+		Profile string         `json:"profile"`
+		Limits  map[string]int `json:"limits"`
+	}{s.config.Profile, s.Limits.ByName()})
+	if err == nil {
+		send(c.w, http.StatusOK, encoded)
+	}
+	return err
+}
+
+//go:embed charter.txt
+var charter []byte
+
+func (*Server) charter(c *call) error {
+	c.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = c.w.Write(charter)
+	return nil
+}

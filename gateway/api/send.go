@@ -1,0 +1,200 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"beacon/actors/wave"
+	"beacon/persistence/pulselog"
+	"beacon/persistence/store"
+	"beacon/runtime/canon"
+	"beacon/runtime/protocol"
+	"beacon/runtime/signing"
+)
+
+// sending is one pulse or one batch, from its request to its reply, over either transport.
+type sending struct {
+	wave.Submit
+	server *Server
+	from   *protocol.Beacon
+	single [1]wave.Pulse
+	// view is where idempotency keys were looked up. While it is open, beacons remember every key that it cannot see.
+	view *store.View
+}
+
+// sender is what stays the same from one request to the next on a socket.
+type sender struct {
+	*caller
+	address address
+	lane    *wave.Lane
+}
+
+func (s *Server) newSending(by *sender, ref string) (*sending, error) {
+	from, err := s.ownBeacon(by.caller, ref)
+	if err != nil {
+		return nil, err
+	}
+	return &sending{Submit: wave.Submit{Credential: by.Credential, Beacon: from.Handle, Origin: by.address.host, Lane: by.lane}, server: s, from: from}, nil
+}
+
+func (s *sending) parseOne(pulse []byte) error {
+	s.Pulses = s.single[:]
+	return s.Pulses[0].Parse(pulse, s.server.Limits)
+}
+
+// parseBatch refuses a batch only as a whole. A pulse that is malformed is settled with its error.
+func (s *sending) parseBatch(list []byte) error {
+	pulses := slices.Collect(canon.Elements(list))
+	if len(pulses) == 0 {
+		return protocol.Invalid("pulses", "must be an array of one or more pulses")
+	}
+	if err := s.server.Limits.Check(protocol.BatchPulses, "pulses", len(pulses)); err != nil {
+		return err
+	}
+	s.Pulses = make([]wave.Pulse, len(pulses))
+	for i, pulse := range pulses {
+		s.Pulses[i].Err = s.Pulses[i].Parse(pulse, s.server.Limits)
+	}
+	return nil
+}
+
+// submit makes the checks that need no actor, then hands over what is left. answer must not block.
+func (s *sending) submit(ctx context.Context, bytes int, answer func(error)) {
+	s.Answer = func(err error) {
+		if s.view != nil {
+			s.view.Close()
+		}
+		answer(err)
+	}
+	if err := s.prepare(); err != nil || s.Settled() {
+		s.Answer(err)
+		return
+	}
+	s.server.Submit(ctx, &s.Submit, bytes)
+}
+
+func (s *sending) prepare() error {
+	if err := s.verify(); err != nil {
+		return err
+	}
+	for i := range s.Pulses {
+		p := &s.Pulses[i]
+		if p.Err == nil && p.To.Beacon != "" {
+			target, err := s.server.beacon(p.To.Beacon)
+			if p.Err = err; err == nil {
+				p.To.Beacon = target.Handle
+			} else if protocol.CodeOf(err) == "" {
+				return err
+			}
+		}
+		if p.Err == nil && p.IdempotencyKey != "" {
+			if err := s.recall(p); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// verify refuses each pulse whose owner's signature is wrong.
+func (s *sending) verify() error {
+	var signed []*wave.Pulse
+	var claims []signing.Signed
+	for i := range s.Pulses {
+		if p := &s.Pulses[i]; p.Err == nil && p.Sig != "" {
+			signed = append(signed, p)
+			claims = append(claims, signing.Signed{Message: s.server.domain().Pulse(s.from.ID, &p.Draft), Signature: p.Sig})
+		}
+	}
+	if len(signed) == 0 {
+		return nil
+	}
+	valid, err := s.server.verifier.Verify(s.from.OwnerPubkey, claims)
+	for i, ok := range valid {
+		if !ok {
+			signed[i].Err = signing.Mismatch(claims[i].Message)
+		}
+	}
+	return err
+}
+
+// recall settles a pulse whose idempotency key is on disk.
+func (s *sending) recall(p *wave.Pulse) (err error) {
+	if s.view == nil {
+		if s.view, err = s.server.Store.View(); err != nil {
+			return err
+		}
+	}
+	p.Fingerprint = p.Draft.Fingerprint()
+	first, err := pulselog.LoadOutcome(s.view, s.Beacon, p.IdempotencyKey)
+	if first != nil && err == nil {
+		p.Repeat(first)
+	}
+	return err
+}
+
+func (s *Server) sendOne(c *call) error {
+	out, body, err := s.beginSending(c)
+	if err != nil {
+		return err
+	}
+	if err := out.parseOne(body); err != nil {
+		return err
+	}
+	p := &out.Pulses[0]
+	if key := c.Header.Get("Idempotency-Key"); key != "" {
+		if p.IdempotencyKey != "" && p.IdempotencyKey != key {
+			return protocol.Invalid("idempotency_key", "differs from the Idempotency-Key header")
+		}
+		if err := s.Limits.Check(protocol.NameBytes, "Idempotency-Key", len(key)); err != nil {
+			return err
+		}
+		p.IdempotencyKey = key
+	}
+	if err := out.await(c, len(body)); err != nil {
+		return err
+	}
+	status := http.StatusOK
+	if p.Err == nil && p.Outcome.Seq == 0 {
+		status = http.StatusAccepted
+	}
+	return c.replyWith(status, func(dst []byte) ([]byte, error) { return out.appendAck(append(dst, '{')) })
+}
+
+func (s *Server) sendBatch(c *call) error {
+	out, body, err := s.beginSending(c)
+	if err != nil {
+		return err
+	}
+	if c.Header.Get("Idempotency-Key") != "" {
+		return protocol.BadRequest.Errorf("a batch takes no Idempotency-Key header; give each pulse its own idempotency_key")
+	}
+	var list []byte
+	for name, value := range canon.Members(body) {
+		if list = value; string(name) != "pulses" {
+			return protocol.UnknownField(string(name))
+		}
+	}
+	if err := out.parseBatch(list); err != nil {
+		return err
+	}
+	if err := out.await(c, len(body)); err != nil {
+		return err
+	}
+	return c.replyWith(http.StatusOK, func(dst []byte) ([]byte, error) { return out.appendBatchAck(append(dst, '{')) })
+}
+
+func (s *Server) beginSending(c *call) (out *sending, body []byte, err error) {
+	if out, err = s.newSending(&sender{caller: c.caller, address: c.address}, c.PathValue("ref")); err != nil {
+		return nil, nil, err
+	}
+	body, err = c.body()
+	return out, body, err
+}
+
+func (s *sending) await(c *call, bytes int) error {
+	answered := make(chan error, 1)
+	s.submit(c.Context(), bytes, func(err error) { answered <- err })
+	return <-answered
+}

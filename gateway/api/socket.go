@@ -1,0 +1,186 @@
+package api
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"beacon/actors/wave"
+	"beacon/gateway/stream"
+	"beacon/runtime/canon"
+	"beacon/runtime/protocol"
+	"beacon/runtime/rate"
+)
+
+// session is the protocol on one WebSocket. It belongs to the socket's reading goroutine.
+type session struct {
+	*Server
+	sender
+	conn     *stream.Conn
+	release  func() // of the entity's stream count
+	messages rate.Window
+	topics   map[protocol.Topic]struct{}
+}
+
+// message is one request on a socket.
+type message struct {
+	slot   *stream.Slot
+	object []byte // canonical
+	ref    []byte
+	// The members that the sending ops need, found in the one pass that every message gets.
+	beacon, pulses []byte
+}
+
+// op is one kind of message. Its handler fills the slot, or returns a refusal.
+type op struct {
+	name   string
+	fields []string
+	handle func(*session, *message) error
+}
+
+var ops = []op{
+	{"pulse", []string{"beacon", "pulse"}, (*session).sendOne},
+	{"pulses", []string{"beacon", "pulses"}, (*session).sendBatch},
+	{"auth", []string{"api_key"}, (*session).auth},
+	{"subscribe", []string{"beacon", "inbox", "channel", "firehose", "since"}, (*session).subscribe},
+	{"unsubscribe", []string{"topic"}, (*session).unsubscribe},
+	{"time", []string{"t0", "period_ms"}, (*session).time},
+	{"ping", nil, (*session).ping},
+}
+
+func (s *Server) socket(c *call) (err error) {
+	session := &session{Server: s, sender: sender{address: c.address, lane: new(wave.Lane)}, release: func() {}}
+	if key := bearer(c.Request); key != "" {
+		if err := session.identify(key); err != nil {
+			return err
+		}
+	}
+	err = s.streams.ServeSocket(c.w, c.Request, func(conn *stream.Conn) stream.Session {
+		if session.conn = conn; session.caller != nil {
+			conn.Watch(session.Credential)
+		}
+		return session
+	})
+	if session.conn == nil {
+		session.release()
+	}
+	return err
+}
+
+// Handle implements stream.Session.
+func (s *session) Handle(slot *stream.Slot, raw []byte) {
+	m := &message{slot: slot}
+	if err := s.dispatch(m, raw); err != nil {
+		s.fail(m, err)
+	}
+}
+
+// Oversized implements stream.Session.
+func (s *session) Oversized() stream.Encoder {
+	return s.failure(new(message), s.Limits.Refuse(protocol.TooLarge, protocol.MessageBytes))
+}
+
+// Closed implements stream.Session.
+func (s *session) Closed() { s.release() }
+
+func (s *session) dispatch(m *message, raw []byte) (malformed error) {
+	var name []byte
+	var room [8][]byte
+	fields := room[:0]
+	if m.object, malformed = protocol.Canonical(raw); malformed != nil {
+		m.ref = salvageRef(raw)
+	}
+	for field, value := range canon.Members(m.object) {
+		switch string(field) {
+		case "op":
+			name = value
+			continue
+		case "ref":
+			m.ref = value
+			continue
+		case "beacon":
+			m.beacon = value
+		case "pulse", "pulses":
+			m.pulses = value
+		}
+		fields = append(fields, field)
+	}
+	if err := s.pace(); err != nil {
+		return err
+	}
+	if malformed != nil {
+		return malformed
+	}
+	text, _ := canon.Text(name)
+	i := slices.IndexFunc(ops, func(o op) bool { return o.name == text })
+	if i < 0 {
+		return protocol.Invalid("op", "must be auth, subscribe, unsubscribe, pulse, pulses, time or ping")
+	}
+	for _, field := range fields {
+		if !slices.Contains(ops[i].fields, string(field)) {
+			return protocol.UnknownField(string(field))
+		}
+	}
+	return ops[i].handle(s, m)
+}
+
+// salvageRef finds the ref of a message that was refused as JSON, so that its sender can tell which one that was.
+func salvageRef(raw []byte) []byte {
+	var loose struct {
+		Ref jsontext.Value `json:"ref"`
+	}
+	_ = json.Unmarshal(raw, &loose, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	ref, _ := canon.Append(nil, loose.Ref)
+	return ref
+}
+
+func (s *session) pace() error {
+	limit := s.Limits[protocol.WSMessagesPerS]
+	if limit == 0 {
+		return nil
+	}
+	if wait, fits := s.messages.Take(time.Now(), limit, time.Second); !fits {
+		return s.throttled(protocol.WSMessagesPerS, wait)
+	}
+	return nil
+}
+
+func (s *session) throttled(limit protocol.Limit, wait time.Duration) error {
+	if s.caller != nil {
+		s.RateLimited(s.EntityID)
+	}
+	return s.Limits.Throttled(limit, wait)
+}
+
+// open begins a reply: its type and the request's ref, then a comma.
+func (m *message) open(dst []byte, kind string) []byte {
+	dst = append(append(append(dst, `{"type":"`...), kind...), `",`...)
+	if m.ref != nil {
+		dst = append(append(append(dst, `"ref":`...), m.ref...), ',')
+	}
+	return dst
+}
+
+// encoder returns the reply that has a type and the fields of body, a struct with at least one.
+func (m *message) encoder(kind string, body any) stream.Encoder {
+	return func(dst []byte) []byte {
+		fields, _ := json.Marshal(body) // the node's own types, which always encode
+		return append(m.open(dst, kind), fields[1:]...)
+	}
+}
+
+func (s *session) failure(m *message, err error) stream.Encoder {
+	return func(dst []byte) []byte { return append(s.appendError(m.open(dst, "error"), err), '}') }
+}
+
+// fail refuses a message. If its outcome is unknown the socket closes too, so that nothing can overtake its retry.
+func (s *session) fail(m *message, err error) {
+	if refusal, ok := errors.AsType[*protocol.Error](err); ok && refusal.Code != protocol.Unavailable {
+		m.slot.Reply(s.failure(m, err))
+		return
+	}
+	m.slot.End(s.failure(m, err), stream.Unavailable)
+}

@@ -1,0 +1,133 @@
+package stream
+
+import (
+	"context"
+	"sync"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"github.com/gorilla/websocket"
+	"golang.org/x/sync/semaphore"
+
+	"beacon/actors/feed"
+	"beacon/runtime/protocol"
+	"beacon/runtime/signing"
+)
+
+// A client that does not read its replies is not read from, once windowBytes of its requests are unanswered.
+const (
+	windowBytes = 8 << 20
+	slotBytes   = 2 << 10 // the least that a request counts for
+)
+
+// Ending is why a connection ends. On a WebSocket it is the close frame, and tells the client whether to come back.
+type Ending struct {
+	Code int
+	Text string
+}
+
+// The endings.
+var (
+	Stopping    = Ending{websocket.CloseGoingAway, "the node is stopping; reconnect"}
+	Unavailable = Ending{websocket.CloseTryAgainLater, "reconnect, and resend what was not acknowledged with the same keys"}
+	revoked     = Ending{websocket.ClosePolicyViolation, "the API key was replaced, or the entity banned"}
+	oversized   = Ending{websocket.CloseMessageTooBig, "a message passed message_bytes"}
+	closed      = Ending{websocket.CloseNormalClosure, ""}
+	gone        = Ending{} // there is nobody to tell
+)
+
+// Conn is how the goroutine that reads a connection's requests talks to its actor.
+type Conn struct {
+	root   *actor.RootContext
+	pid    *actor.PID
+	window *semaphore.Weighted
+	slots  uint64
+
+	ctx    context.Context // ends when the connection takes no more requests
+	refuse context.CancelFunc
+	busy   sync.WaitGroup // the actor, and its write in progress
+}
+
+func (g *Gateway) open(w wire) *Conn {
+	c := &Conn{root: g.core.Actors.Root, window: semaphore.NewWeighted(windowBytes)}
+	c.ctx, c.refuse = context.WithCancel(context.Background())
+	c.busy.Add(1)
+	adopted := make(chan *actor.PID, 1)
+	c.root.Send(g.supervisor, adopt{&connection{core: g.core, conn: c, wire: w}, adopted})
+	c.pid = <-adopted
+	return c
+}
+
+// Context ends when the connection begins to.
+func (c *Conn) Context() context.Context { return c.ctx }
+
+// Watch ends the connection when a credential stops working.
+func (c *Conn) Watch(credential signing.Credential) {
+	c.root.Send(c.pid, feed.Watch{Credential: credential})
+}
+
+// Next waits for room, and returns the place for the reply to a request of this size. It returns nil once the
+// connection is ending.
+func (c *Conn) Next(bytes int) *Slot {
+	cost := int64(min(max(bytes, slotBytes), windowBytes))
+	if c.window.Acquire(c.ctx, cost) != nil {
+		return nil
+	}
+	c.slots++
+	return &Slot{conn: c, number: c.slots, cost: cost}
+}
+
+// finish ends the connection after the replies that it owes, and waits until nothing uses the wire.
+func (c *Conn) finish(why Ending) {
+	if slot := c.Next(0); slot != nil {
+		slot.End(nil, why)
+	}
+	c.busy.Wait()
+}
+
+// Encoder appends one message. It runs just before the write, so receipts are signed in parallel across connections.
+type Encoder func(dst []byte) []byte
+
+// Slot is one reply's place in the order. Exactly one of its methods must be called, from any goroutine.
+type Slot struct {
+	conn   *Conn
+	number uint64
+	cost   int64
+
+	reply    Encoder
+	verbatim []byte
+	follow   *follow
+	unfollow *protocol.Topic
+	ending   *Ending
+}
+
+type follow struct {
+	topic   protocol.Topic
+	since   uint64
+	confirm func(dst []byte, cursor uint64) []byte
+}
+
+// Reply sends a message.
+func (s *Slot) Reply(reply Encoder) {
+	s.reply = reply
+	s.conn.root.Send(s.conn.pid, s)
+}
+
+// Subscribe sends a confirmation, then every pulse of a topic after since. If the connection has the topic already,
+// it only confirms how far that has got.
+func (s *Slot) Subscribe(topic protocol.Topic, since uint64, confirm func(dst []byte, cursor uint64) []byte) {
+	s.follow = &follow{topic, since, confirm}
+	s.Reply(nil)
+}
+
+// Unsubscribe sends a message after which none of the topic's follow.
+func (s *Slot) Unsubscribe(topic protocol.Topic, reply Encoder) {
+	s.unfollow = &topic
+	s.Reply(reply)
+}
+
+// End sends a last message, if there is one, and closes. No later request is read.
+func (s *Slot) End(reply Encoder, why Ending) {
+	s.ending = &why
+	s.conn.refuse()
+	s.Reply(reply)
+}

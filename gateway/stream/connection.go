@@ -1,0 +1,148 @@
+package stream
+
+import (
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"beacon/actors/core"
+	"beacon/actors/feed"
+	"beacon/runtime/protocol"
+	"beacon/runtime/signing"
+)
+
+// The actor's notes to itself. It also gets *Slot and Ending, the feed's messages, and *written.
+type (
+	// flush waits behind the mailbox, so that all that has arrived shares one write.
+	flush   struct{}
+	beatDue struct{}
+)
+
+const heartbeatEvery = 20 * time.Second
+
+// connection is the actor. It decides what goes out and in which order; a goroutine that lives for one write does the
+// encoding, the reading from the log and the blocking.
+type connection struct {
+	core *core.Core
+	conn *Conn
+	wire wire
+
+	credential    signing.Credential
+	replied       uint64           // the last slot that has had its turn
+	early         map[uint64]*Slot // filled before their turn
+	subscriptions map[protocol.Topic]*subscription
+	heartbeat     *time.Timer
+
+	outbox  []item
+	backlog int  // bytes of news in the outbox and in the write
+	writing bool // or about to
+	ending  bool // the outbox has had its last item
+}
+
+func (c *connection) Receive(ctx actor.Context) {
+	switch m := ctx.Message().(type) {
+	case *actor.Started:
+		self := ctx.Self()
+		c.heartbeat = time.AfterFunc(heartbeatEvery, func() { c.conn.root.Send(self, beatDue{}) })
+	case *Slot:
+		c.filled(ctx, m)
+	case feed.Watch:
+		c.credential = m.Credential
+		ctx.Request(c.core.Feed, m)
+	case feed.Attached:
+		c.attached(m)
+	case *feed.News:
+		c.news(m)
+	case beatDue:
+		c.heartbeat.Reset(heartbeatEvery)
+		ctx.Request(c.core.Feed, feed.Beat{})
+	case feed.Beat:
+		c.beat(m.Head)
+	case feed.Revoked:
+		c.end(revoked)
+	case feed.Lost:
+		c.end(Unavailable)
+	case Ending:
+		c.end(m)
+	case flush:
+		c.startWrite(ctx)
+	case *written:
+		c.wrote(ctx, m)
+	case *actor.Stopped:
+		c.stopped(ctx)
+		return
+	}
+	if !c.writing && len(c.outbox) > 0 {
+		c.writing = true
+		ctx.Send(ctx.Self(), flush{})
+	}
+}
+
+// filled gives a slot its turn, and then those that were waiting for it.
+func (c *connection) filled(ctx actor.Context, slot *Slot) {
+	if slot.number != c.replied+1 {
+		if c.early == nil {
+			c.early = map[uint64]*Slot{}
+		}
+		c.early[slot.number] = slot
+		return
+	}
+	for ; slot != nil && !c.ending; slot = c.early[c.replied+1] {
+		c.replied++
+		delete(c.early, slot.number)
+		if slot.follow != nil {
+			slot.reply = c.subscribe(ctx, slot.follow)
+		}
+		if slot.unfollow != nil {
+			c.unsubscribe(ctx, *slot.unfollow)
+		}
+		c.post(item{slot: slot})
+		if slot.ending != nil {
+			c.end(*slot.ending)
+		}
+	}
+}
+
+func (c *connection) post(next item) {
+	if !c.ending {
+		c.outbox = append(c.outbox, next)
+	}
+}
+
+func (c *connection) end(why Ending) {
+	c.post(item{verbatim: c.wire.goodbye(why), last: true})
+	c.ending = true
+	c.conn.refuse()
+	c.wire.hurry()
+}
+
+func (c *connection) startWrite(ctx actor.Context) {
+	w := &writer{store: c.core.Store, wire: c.wire, credential: c.credential}
+	items, self := c.outbox, ctx.Self()
+	c.outbox = nil
+	c.conn.busy.Go(func() { c.conn.root.Send(self, w.write(items)) })
+}
+
+func (c *connection) wrote(ctx actor.Context, w *written) {
+	if w.last {
+		ctx.Stop(ctx.Self())
+		return
+	}
+	c.writing = false
+	c.backlog -= w.news
+	c.conn.window.Release(w.window)
+	for _, page := range w.pages {
+		c.caughtUp(page)
+	}
+	if w.ending != nil {
+		c.end(*w.ending)
+	}
+}
+
+func (c *connection) stopped(ctx actor.Context) {
+	c.heartbeat.Stop()
+	ctx.Request(c.core.Feed, feed.Leave{})
+	c.conn.refuse()
+	c.wire.hurry()
+	c.conn.busy.Done()
+}

@@ -1,0 +1,80 @@
+// Package stream owns the long-lived connections. Each WebSocket and each SSE stream is an actor, a child of the
+// gateway's supervisor. It sends replies in the order of their requests, and each subscription's pulses once and in
+// order, from memory while its reader keeps up and from the log when it does not.
+package stream
+
+import (
+	"context"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"beacon/actors/core"
+	"beacon/runtime/system"
+)
+
+// adopt asks the supervisor for a connection's actor.
+type adopt struct {
+	connection *connection
+	adopted    chan *actor.PID
+}
+
+// shutdown ends every connection, and closes its channel when none is left.
+type shutdown chan struct{}
+
+// Gateway is the root of the connection actors.
+type Gateway struct {
+	core       *core.Core
+	supervisor *actor.PID
+}
+
+// Start spawns the supervisor. A connection that panics is stopped, and its client resumes from its cursor.
+func Start(c *core.Core) *Gateway {
+	stop := actor.NewOneForOneStrategy(0, 0, func(any) actor.Directive { return actor.StopDirective })
+	props := system.Props(func() actor.Actor { return &supervisor{core: c} }, actor.WithSupervisor(stop))
+	return &Gateway{core: c, supervisor: c.Actors.Root.Spawn(props)}
+}
+
+// Stop lets each connection send what it owes and say goodbye. It returns when all have, or when ctx ends.
+func (g *Gateway) Stop(ctx context.Context) {
+	done := make(shutdown)
+	g.core.Actors.Root.Send(g.supervisor, done)
+	select {
+	case <-done:
+	case <-ctx.Done():
+	}
+}
+
+type supervisor struct {
+	core     *core.Core
+	children int
+	stopping bool
+	done     shutdown
+}
+
+func (s *supervisor) Receive(ctx actor.Context) {
+	switch m := ctx.Message().(type) {
+	case adopt:
+		s.adopt(ctx, m)
+	case *actor.Terminated:
+		s.children--
+	case shutdown:
+		s.stopping, s.done = true, m
+		for _, child := range ctx.Children() {
+			ctx.Send(child, Stopping)
+		}
+	}
+	s.core.Metrics.Connections(s.children)
+	if s.done != nil && s.children == 0 {
+		close(s.done)
+		s.done = nil
+	}
+}
+
+func (s *supervisor) adopt(ctx actor.Context, m adopt) {
+	child := ctx.Spawn(system.Props(func() actor.Actor { return m.connection }))
+	s.children++
+	if s.stopping {
+		ctx.Send(child, Stopping)
+	}
+	m.adopted <- child
+}

@@ -1,0 +1,116 @@
+package node
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+)
+
+// Node is a running `beacon serve` on a free loopback port. It is killed when its test ends.
+type Node struct {
+	URL  string
+	Data string
+
+	t       testing.TB
+	args    []string
+	command *exec.Cmd
+	exited  chan struct{}
+	output  output
+}
+
+// Start runs a node on a new folder, with further flags.
+func Start(t testing.TB, args ...string) *Node {
+	t.Helper()
+	return StartIn(t, filepath.Join(t.TempDir(), "data"), args...)
+}
+
+// StartIn is Start on a given folder.
+func StartIn(t testing.TB, data string, args ...string) *Node {
+	t.Helper()
+	n := &Node{Data: data, t: t, args: args}
+	t.Cleanup(func() {
+		n.Kill()
+		if text := n.Output(); strings.Contains(text, "DATA RACE") || strings.Contains(text, "panic") {
+			t.Errorf("the node said:\n%s", text)
+		}
+	})
+	n.start("127.0.0.1:0")
+	return n
+}
+
+var listening = regexp.MustCompile(`listening on (http://\S+) `)
+
+func (n *Node) start(listen string) {
+	n.t.Helper()
+	earlier := len(n.Output())
+	command := Command(context.Background(), nil, append([]string{"serve", "--listen", listen, "--data", n.Data}, n.args...)...)
+	command.Stdout, command.Stderr = &n.output, &n.output
+	if err := command.Start(); err != nil {
+		n.t.Fatal(err)
+	}
+	exited := make(chan struct{})
+	n.command, n.exited = command, exited
+	go func() {
+		_ = command.Wait()
+		close(exited)
+	}()
+	Eventually(n.t, "the node to listen", func() bool {
+		select {
+		case <-exited:
+			n.t.Fatalf("the node did not start:\n%s", n.Output())
+		default:
+		}
+		match := listening.FindStringSubmatch(n.Output()[earlier:])
+		if match != nil && n.URL == "" {
+			n.URL = match[1]
+		}
+		return match != nil
+	})
+}
+
+// Restart starts a stopped or killed node again, at the same address.
+func (n *Node) Restart() {
+	n.t.Helper()
+	n.start(strings.TrimPrefix(n.URL, "http://"))
+}
+
+// Kill ends the node with SIGKILL.
+func (n *Node) Kill() { n.Signal(syscall.SIGKILL) }
+
+// Signal sends a signal, waits for the node to exit, and returns its exit code.
+func (n *Node) Signal(signal os.Signal) int {
+	if n.command == nil {
+		return 0
+	}
+	_ = n.command.Process.Signal(signal) // it may have exited already
+	<-n.exited
+	return n.command.ProcessState.ExitCode()
+}
+
+// PID is the running process's id.
+func (n *Node) PID() int { return n.command.Process.Pid }
+
+// Output is all that the node has printed.
+func (n *Node) Output() string {
+	n.output.mu.Lock()
+	defer n.output.mu.Unlock()
+	return n.output.text.String()
+}
+
+type output struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.Write(p)
+}
