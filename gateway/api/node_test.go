@@ -1,0 +1,113 @@
+package api_test
+
+import (
+	"context"
+	"net"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/gorilla/websocket"
+
+	"beacon/actors/core"
+	"beacon/gateway/api"
+	"beacon/gateway/client"
+	"beacon/persistence/store"
+	"beacon/runtime/metrics"
+	"beacon/runtime/protocol"
+	"beacon/runtime/signing"
+)
+
+// node is a whole node in this process, with the test standing at the journal's storage boundary.
+type node struct {
+	*core.Core
+	t   *testing.T
+	url string
+
+	holding atomic.Bool
+	held    chan chan error // a commit that waits for the test's word
+}
+
+// Commit implements journal.Storage. A held commit gets to the real store only if the test sends nil.
+func (n *node) Commit(head store.Head, writes []store.Write) error {
+	if n.holding.CompareAndSwap(true, false) {
+		verdict := make(chan error)
+		n.held <- verdict
+		if err := <-verdict; err != nil {
+			return err
+		}
+	}
+	return n.Store.Commit(head, writes)
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func start(t *testing.T, limits ...string) *node {
+	db := must(store.Open(t.TempDir()))
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	n := &node{t: t, url: "http://" + listener.Addr().String(), held: make(chan chan error)}
+	n.Core = core.New(core.Config{
+		Store: db, Storage: n, Limits: must(protocol.NewLimits(protocol.Swarm, limits...)),
+		Notary: signing.NewNotary("localhost", signing.NewKey()), Metrics: must(metrics.New()),
+	})
+	gateway := api.New(n.Core, api.Config{Profile: protocol.Swarm, AdminToken: "admin"})
+	n.Start()
+	go func() { _ = gateway.Serve(listener) }()
+	t.Cleanup(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		gateway.Shutdown(ctx)
+		if err := n.Close(); err != nil {
+			t.Error(err)
+		}
+		_ = db.Close()
+	})
+	return n
+}
+
+func (n *node) acquire(handle string, beacon client.Declaration) *client.Client {
+	c := must(client.New(n.url))
+	c.Key = signing.NewKey()
+	must(c.Acquire(n.t.Context(), protocol.EntityDeclaration{Handle: handle}, beacon))
+	return c
+}
+
+// ready waits for a new epoch.
+func (n *node) ready() {
+	for range time.Tick(time.Millisecond) {
+		if n.Ready() {
+			return
+		}
+	}
+}
+
+type socket struct{ *websocket.Conn }
+
+type reply struct {
+	Type  string          `json:"type"`
+	Error *protocol.Error `json:"error"`
+	protocol.Ack
+}
+
+func (n *node) dial(c *client.Client) socket {
+	ws := must(c.Dial(n.t.Context()))
+	n.t.Cleanup(func() { _ = ws.Close() })
+	_ = ws.SetReadDeadline(time.Now().Add(time.Minute))
+	return socket{ws}
+}
+
+func (s socket) send(text string) socket {
+	return must(s, s.WriteMessage(websocket.TextMessage, []byte(text)))
+}
+
+func (s socket) next() (r reply) {
+	_, text, err := s.ReadMessage()
+	err = json.Unmarshal(must(text, err), &r)
+	return must(r, err)
+}

@@ -1,0 +1,49 @@
+package system_test
+
+import (
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"beacon/runtime/system"
+)
+
+func TestAnIdleActorPassivatesAndNoMessageIsLost(t *testing.T) {
+	r := system.NewRegistry(system.New(), func(err error) { t.Error(err) })
+	defer r.Stop()
+	var wakes atomic.Int64
+	var received sync.WaitGroup
+	r.Define("kind", system.Kind{IdleSweeps: 1, Wake: func(string) actor.Actor {
+		wakes.Add(1)
+		return actor.ReceiveFunc(func(ctx actor.Context) {
+			if ctx.Message() == "work" {
+				received.Done()
+			}
+		})
+	}})
+	send := func() {
+		received.Add(1)
+		r.Send(system.Name{Kind: "kind", Key: "one"}, "work")
+	}
+	send()
+	if first, second := r.Sweep(), r.Sweep(); first != 1 || second != 0 {
+		t.Fatalf("%d awake after part of a period, %d after a whole one", first, second)
+	}
+	send()
+	if wakes.Load() != 2 {
+		t.Fatalf("%d wakes", wakes.Load())
+	}
+	var racing sync.WaitGroup
+	racing.Go(func() {
+		for range 5000 {
+			r.Sweep()
+		}
+	})
+	for range 5000 {
+		send()
+	}
+	racing.Wait()
+	received.Wait()
+}
