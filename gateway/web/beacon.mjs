@@ -1,0 +1,2 @@
+// The node that served this file.
+export const HOME = {"url": "http://127.0.0.1:8080", "domain": ""};
