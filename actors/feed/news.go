@@ -20,19 +20,20 @@ type Part struct {
 	more      [][]*pulselog.Record // from further sources
 }
 
-// Each visits what the subscription gets after a seq, once and in order. Any goroutine may call it.
-func (p *Part) Each(after uint64, visit func(pulselog.Delivery)) {
-	records := p.records
+// Next takes the first delivery after a seq out of the part. Its reader calls it, so the feed does no merging.
+func (p *Part) Next(after uint64) (pulselog.Delivery, bool) {
 	if len(p.more) > 0 {
-		records = slices.Concat(append(p.more, records)...)
-		slices.SortFunc(records, func(a, b *pulselog.Record) int { return cmp.Compare(a.Seq, b.Seq) })
+		p.records, p.more = slices.Concat(append(p.more, p.records)...), nil
+		slices.SortFunc(p.records, func(a, b *pulselog.Record) int { return cmp.Compare(a.Seq, b.Seq) })
 	}
-	for _, r := range records {
+	for len(p.records) > 0 {
+		r := p.records[0]
+		p.records = p.records[1:]
 		if d, picked := p.selection.Pick(r); picked && r.Seq > after {
-			after = r.Seq
-			visit(d)
+			return d, true
 		}
 	}
+	return pulselog.Delivery{}, false
 }
 
 // run is one source's records in one flush.

@@ -6,17 +6,10 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/gorilla/websocket"
-	"golang.org/x/sync/semaphore"
 
 	"beacon/actors/feed"
 	"beacon/runtime/protocol"
 	"beacon/runtime/signing"
-)
-
-// A client that does not read its replies is not read from, once windowBytes of its requests are unanswered.
-const (
-	windowBytes = 8 << 20
-	slotBytes   = 2 << 10 // the least that a request counts for
 )
 
 // Ending is why a connection ends. On a WebSocket it is the close frame, and tells the client whether to come back.
@@ -39,7 +32,7 @@ var (
 type Conn struct {
 	root   *actor.RootContext
 	pid    *actor.PID
-	window *semaphore.Weighted
+	window window
 	slots  uint64
 
 	ctx    context.Context // ends when the connection takes no more requests
@@ -48,7 +41,7 @@ type Conn struct {
 }
 
 func (g *Gateway) open(w wire) *Conn {
-	c := &Conn{root: g.core.Actors.Root, window: semaphore.NewWeighted(windowBytes)}
+	c := &Conn{root: g.core.Actors.Root, window: window{shared: &g.unanswered, freed: make(chan struct{}, 1)}}
 	c.ctx, c.refuse = context.WithCancel(context.Background())
 	c.busy.Add(1)
 	adopted := make(chan *actor.PID, 1)
@@ -68,8 +61,8 @@ func (c *Conn) Watch(credential signing.Credential) {
 // Next waits for room, and returns the place for the reply to a request of this size. It returns nil once the
 // connection is ending.
 func (c *Conn) Next(bytes int) *Slot {
-	cost := int64(min(max(bytes, slotBytes), windowBytes))
-	if c.window.Acquire(c.ctx, cost) != nil {
+	cost := int64(max(bytes, slotBytes))
+	if !c.window.acquire(c.ctx, cost) {
 		return nil
 	}
 	c.slots++
@@ -84,7 +77,7 @@ func (c *Conn) finish(why Ending) {
 	c.busy.Wait()
 }
 
-// Encoder appends one message. It runs just before the write, so receipts are signed in parallel across connections.
+// Encoder appends one message. It runs in the connection's actor, so receipts are signed in parallel across connections.
 type Encoder func(dst []byte) []byte
 
 // Slot is one reply's place in the order. Exactly one of its methods must be called, from any goroutine.

@@ -11,7 +11,7 @@ import (
 	"beacon/runtime/signing"
 )
 
-// The actor's notes to itself. It also gets *Slot and Ending, the feed's messages, and *written.
+// The actor's notes to itself. It also gets *Slot and Ending, the feed's messages, and *chunk.
 type (
 	// flush waits behind the mailbox, so that all that has arrived shares one write.
 	flush   struct{}
@@ -20,8 +20,8 @@ type (
 
 const heartbeatEvery = 20 * time.Second
 
-// connection is the actor. It decides what goes out and in which order; a goroutine that lives for one write does the
-// encoding, the reading from the log and the blocking.
+// connection is the actor. It decides what goes out and in which order, and encodes it. A goroutine that lives for one
+// write does what can block: reading the log, and the write itself.
 type connection struct {
 	core *core.Core
 	conn *Conn
@@ -33,10 +33,11 @@ type connection struct {
 	subscriptions map[protocol.Topic]*subscription
 	heartbeat     *time.Timer
 
-	outbox  []item
-	backlog int  // bytes of news in the outbox and in the write
-	writing bool // or about to
-	ending  bool // the outbox has had its last item
+	outbox     []item
+	backlog    int       // bytes of news in the outbox
+	flushing   bool      // a write is in progress, or about to be
+	writeBegan time.Time // zero if none is in progress
+	ending     bool      // the outbox has had its last item
 }
 
 func (c *connection) Receive(ctx actor.Context) {
@@ -65,15 +66,15 @@ func (c *connection) Receive(ctx actor.Context) {
 	case Ending:
 		c.end(m)
 	case flush:
-		c.startWrite(ctx)
-	case *written:
+		c.flush(ctx)
+	case *chunk:
 		c.wrote(ctx, m)
 	case *actor.Stopped:
 		c.stopped(ctx)
 		return
 	}
-	if !c.writing && len(c.outbox) > 0 {
-		c.writing = true
+	if !c.flushing && len(c.outbox) > 0 {
+		c.flushing = true
 		ctx.Send(ctx.Self(), flush{})
 	}
 }
@@ -96,16 +97,10 @@ func (c *connection) filled(ctx actor.Context, slot *Slot) {
 		if slot.unfollow != nil {
 			c.unsubscribe(ctx, *slot.unfollow)
 		}
-		c.post(item{slot: slot})
+		c.post(item{slot: slot, verbatim: slot.verbatim})
 		if slot.ending != nil {
 			c.end(*slot.ending)
 		}
-	}
-}
-
-func (c *connection) post(next item) {
-	if !c.ending {
-		c.outbox = append(c.outbox, next)
 	}
 }
 
@@ -116,33 +111,11 @@ func (c *connection) end(why Ending) {
 	c.wire.hurry()
 }
 
-func (c *connection) startWrite(ctx actor.Context) {
-	w := &writer{store: c.core.Store, wire: c.wire, credential: c.credential}
-	items, self := c.outbox, ctx.Self()
-	c.outbox = nil
-	c.conn.busy.Go(func() { c.conn.root.Send(self, w.write(items)) })
-}
-
-func (c *connection) wrote(ctx actor.Context, w *written) {
-	if w.last {
-		ctx.Stop(ctx.Self())
-		return
-	}
-	c.writing = false
-	c.backlog -= w.news
-	c.conn.window.Release(w.window)
-	for _, page := range w.pages {
-		c.caughtUp(page)
-	}
-	if w.ending != nil {
-		c.end(*w.ending)
-	}
-}
-
 func (c *connection) stopped(ctx actor.Context) {
 	c.heartbeat.Stop()
 	ctx.Request(c.core.Feed, feed.Leave{})
 	c.conn.refuse()
 	c.wire.hurry()
+	c.conn.window.close()
 	c.conn.busy.Done()
 }

@@ -5,6 +5,7 @@ package stream
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -25,6 +26,7 @@ type shutdown chan struct{}
 type Gateway struct {
 	core       *core.Core
 	supervisor *actor.PID
+	unanswered atomic.Int64 // bytes, in every connection's window
 }
 
 // Start spawns the supervisor. A connection that panics is stopped, and its client resumes from its cursor.

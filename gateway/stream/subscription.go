@@ -7,20 +7,15 @@ import (
 	"beacon/runtime/protocol"
 )
 
-// maxBacklog is how much news a connection holds for a slow reader. Past it, news is dropped and read again later.
-const maxBacklog = 4 << 20
-
-// subscription is a cursor into the log. Everything up to cursor has been put in the outbox, and the feed has sent
-// news of everything after missed. While cursor is behind missed, the difference comes from the log, a page at a time.
+// subscription is a cursor into the log. Everything up to cursor has been encoded, and all news after missed is in the
+// outbox or yet to come. While cursor is short of missed, the difference is read from the log, a page at a time.
 type subscription struct {
 	*feed.Subscription
 	name           string
 	cursor, missed uint64
 	attached       bool
-	paging         bool // a page is in the outbox or being written, and will move the cursor
+	behind         bool // a page is in the outbox or being read
 }
-
-func (s *subscription) live() bool { return s.attached && !s.paging && s.cursor >= s.missed }
 
 func (c *connection) subscribe(ctx actor.Context, f *follow) Encoder {
 	s := c.subscriptions[f.topic]
@@ -32,8 +27,7 @@ func (c *connection) subscribe(ctx actor.Context, f *follow) Encoder {
 		c.subscriptions[f.topic] = s
 		ctx.Request(c.core.Feed, feed.Attach{Subscription: s.Subscription})
 	}
-	cursor := s.cursor
-	return func(dst []byte) []byte { return f.confirm(dst, cursor) }
+	return func(dst []byte) []byte { return f.confirm(dst, s.cursor) }
 }
 
 func (c *connection) unsubscribe(ctx actor.Context, topic protocol.Topic) {
@@ -59,46 +53,44 @@ func (c *connection) attached(m feed.Attached) {
 }
 
 func (c *connection) news(news *feed.News) {
+	stalled := c.shed()
 	for i := range news.Parts {
 		part := &news.Parts[i]
 		switch s := c.current(part.Subscription); {
 		case s == nil:
-		case s.live() && c.backlog+part.Bytes <= maxBacklog:
-			c.post(item{subscription: s, news: part, after: s.cursor})
-			c.backlog += part.Bytes
-			s.cursor = max(s.cursor, news.Head)
-		default:
+		case s.behind || stalled || c.backlog+part.Bytes > maxBacklog:
 			c.miss(s, news.Head)
+		default:
+			c.post(item{subscription: s, news: part, head: news.Head})
+			c.backlog += part.Bytes
 		}
 	}
 }
 
-// miss notes that news up to a seq will not come, and asks for a page if that leaves the cursor behind.
+// miss notes that news up to a seq will not come, and asks for a page if the cursor is short of that.
 func (c *connection) miss(s *subscription, upto uint64) {
-	if s.missed = max(s.missed, upto); s.cursor < s.missed && !s.paging {
-		s.paging = true
-		c.post(item{subscription: s, after: s.cursor})
+	if s.missed = max(s.missed, upto); s.cursor < s.missed && !s.behind {
+		s.behind = true
+		c.post(item{subscription: s})
 	}
 }
 
-func (c *connection) caughtUp(p page) {
-	if s := c.current(p.subscription.Subscription); s != nil {
-		s.cursor, s.paging = p.cursor, false
-		c.miss(s, 0)
-	}
+func (c *connection) caughtUp(s *subscription, cursor uint64) {
+	s.cursor, s.behind = cursor, false
+	c.miss(s, 0)
 }
 
-// beat tells the client how far it has got, unless a page is about to take it further.
+// beat tells the client how far it has got. A connection that has something to send needs no heartbeat.
 func (c *connection) beat(head uint64) {
+	if c.shed(); c.flushing {
+		return
+	}
 	var cursor uint64
 	for _, s := range c.subscriptions {
-		if !s.live() {
-			return
+		if s.attached {
+			s.cursor = max(s.cursor, head)
 		}
-		s.cursor = max(s.cursor, head)
 		cursor = s.cursor
 	}
-	if len(c.outbox) == 0 {
-		c.post(item{verbatim: c.wire.heartbeat(cursor)})
-	}
+	c.post(item{verbatim: c.wire.heartbeat(cursor)})
 }

@@ -97,7 +97,7 @@ func TestLimitsAreNamedAndLiftedByZero(t *testing.T) {
 	for _, c := range []struct{ steps, path, limit string }{
 		{`{"op":"set","path":"payload","value":"` + strings.Repeat("x", 64<<10) + `"}`, "", "processor_bytes"},
 		{repeated(`{"op":"echo"}`, 17), ".inbound[16]", "processor_steps"},
-		{searches, ".inbound[0].where[32]", "processor_steps"},
+		{searches, ".inbound[0].where[32]", "processor_searches"},
 		{`{"op":"window","size":100001,"aggregate":["sum"]}`, ".inbound[0].size", "window_size"},
 		{`{"op":"throttle","max":10001,"per_seconds":1}`, ".inbound[0].max", "throttle_max"},
 		{`{"op":"echo","kind":"` + long + `"}`, ".inbound[0].kind", "name_bytes"},

@@ -25,10 +25,6 @@ const (
 	contains
 )
 
-// searchesPerStep times processor_steps is how many contains conditions a chain may have. Each can read a whole
-// payload, where any other condition costs no more than its own length.
-const searchesPerStep = 2
-
 // filter drops a signal unless its conditions hold. It reads each distinct path once, into a slot. The first three
 // slots are the kind, the phase and the tags.
 type filter struct {
@@ -109,12 +105,11 @@ func compileCondition(f field, slot int) condition {
 	return c
 }
 
+// countSearch bounds the contains conditions of a chain. Each can read a whole payload, where any other condition
+// costs no more than its own length.
 func countSearch(f field) {
 	f.chain.searches++
-	if most := searchesPerStep * f.limits[protocol.ProcessorSteps]; most > 0 && f.chain.searches > most {
-		f.exceed(protocol.ProcessorSteps, "is one contains too many, since a chain may have %d, or %d for each step allowed",
-			most, searchesPerStep)
-	}
+	f.within(protocol.ProcessorSearches, f.chain.searches)
 }
 
 func (s *filter) apply(r *run) {

@@ -49,6 +49,7 @@ const (
 	SchemaDepth
 	ProcessorBytes
 	ProcessorSteps
+	ProcessorSearches
 	WindowSize
 	ThrottleMax
 	PagePulses
@@ -106,6 +107,7 @@ var Table = [limitCount]struct {
 	SchemaDepth:               {"schema_depth", 12, 12, "nested subschemas in a signal schema"},
 	ProcessorBytes:            {"processor_bytes", 64 * kib, 64 * kib, "bytes in a beacon's processors"},
 	ProcessorSteps:            {"processor_steps", 16, 16, "inbound steps, and outbound steps"},
+	ProcessorSearches:         {"processor_searches", 32, 32, "contains conditions among inbound steps, and among outbound steps"},
 	WindowSize:                {"window_size", 100_000, 1_000_000, "signals in a window"},
 	ThrottleMax:               {"throttle_max", 10_000, 100_000, "signals that a throttle allows in its span"},
 	PagePulses:                {"page_pulses", 1000, 1000, "items in a page"},
