@@ -133,7 +133,10 @@ func (s *Store) undo(latest *badger.Txn, version uint64) ([]Write, error) {
 		old, err := before.Get(w.Key)
 		if w.Delete = errors.Is(err, badger.ErrKeyNotFound); !w.Delete {
 			if err == nil {
-				w.Value, err = old.ValueCopy(nil)
+				err = readValue(old, func(value []byte) error {
+					w.Value = slices.Clone(value)
+					return nil
+				})
 			}
 			if err != nil {
 				return nil, err

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/dgraph-io/badger/v4"
+	badgeroptions "github.com/dgraph-io/badger/v4/options"
 )
 
 // ErrInUse says that another process has the folder open.
@@ -41,6 +42,8 @@ func Open(dir string) (*Store, error) {
 	options := badger.DefaultOptions(dir).
 		WithSyncWrites(true).
 		WithLogger(s.log).
+		WithVerifyValueChecksum(true).
+		WithChecksumVerificationMode(badgeroptions.OnBlockRead).
 		WithDetectConflicts(false).
 		WithMetricsEnabled(false).
 		WithNumMemtables(3).

@@ -161,3 +161,24 @@ func TestOneProcessAtATimeAndNoViewAfterClose(t *testing.T) {
 		t.Errorf("a view after close gave %v", err)
 	}
 }
+
+func TestADamagedLargeValueIsAnErrorAndNotEmpty(t *testing.T) {
+	dir := t.TempDir()
+	s := open(t, dir)
+	commit(t, s, 1, Write{Key: NewKey(Claims, "large"), Value: bytes.Repeat([]byte("x"), 2*LargeValue)})
+	_ = s.Close()
+	_ = open(t, dir).Close() // so that the value's file is no longer the last, which Badger cuts at the first error
+	file, err := os.OpenFile(filepath.Join(dir, "000001.vlog"), os.O_WRONLY, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, _ = file.WriteAt([]byte("y"), 1000)
+	_ = file.Close()
+	s = open(t, dir)
+	defer s.Close()
+	v := view(t, s)
+	defer v.Close()
+	if _, err := v.Get(NewKey(Claims, "large"), func([]byte) error { return nil }); !errors.Is(err, ErrDamaged) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -59,7 +59,17 @@ func (v *View) Get(key Key, use func(value []byte) error) (found bool, err error
 	if err != nil {
 		return false, err
 	}
-	return true, item.Value(use)
+	return true, readValue(item, use)
+}
+
+// readValue adds the error that Badger leaves out: when it cannot read its value log, it gives an empty value.
+func readValue(item *badger.Item, use func([]byte) error) error {
+	return item.Value(func(value []byte) error {
+		if len(value) == 0 && item.ValueSize() > 0 {
+			return ErrDamaged
+		}
+		return use(value)
+	})
 }
 
 // Scan visits the keys under prefix in order, starting at from unless that is nil, until visit returns false. Keys
@@ -89,7 +99,7 @@ func (c Cursor) Scan(prefix, from Key, visit func(key Key, value []byte) (bool, 
 		return err
 	}
 	for c.it.Seek(from); c.it.ValidForPrefix(prefix); c.it.Next() {
-		if err := c.it.Item().Value(use); err != nil || !more {
+		if err := readValue(c.it.Item(), use); err != nil || !more {
 			return err
 		}
 	}

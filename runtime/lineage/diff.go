@@ -4,7 +4,6 @@ import (
 	"bytes"
 	stdjson "encoding/json"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/wI2L/jsondiff"
 
@@ -45,17 +44,4 @@ func keepDigits(document []byte, into any) error {
 	decoder := stdjson.NewDecoder(bytes.NewReader(document))
 	decoder.UseNumber()
 	return decoder.Decode(into)
-}
-
-// apply returns the canonical result of a patch.
-func apply(before, diff []byte) ([]byte, error) {
-	patch, err := jsonpatch.DecodePatch(diff)
-	if err != nil {
-		return nil, err
-	}
-	after, err := patch.Apply(before)
-	if err != nil {
-		return nil, err
-	}
-	return canon.Of(jsontext.Value(after))
 }
