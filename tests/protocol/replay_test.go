@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"beacon/tests/node"
@@ -116,5 +117,29 @@ func TestAStalledReaderDelaysNobodyAndLaterGetsEverything(t *testing.T) {
 	alice.Pulse(object{"to": "channel:lobby", "kind": "live"}).OK()
 	for _, reader := range stalled {
 		reader.Pulse().Want("kind", "live")
+	}
+}
+
+func TestInboxesAgreeWithTheCountsWhileMembersJoin(t *testing.T) {
+	_, c := swarm(t)
+	sender := c.Acquire("sender", joining("lobby"))
+	var members []*wire.Beacon
+	var joined atomic.Bool
+	var load sync.WaitGroup
+	load.Go(func() {
+		defer joined.Store(true)
+		for range 8 {
+			members = append(members, c.Acquire("member", joining("lobby")))
+		}
+	})
+	var acks []wire.Value
+	for last := false; !last; {
+		last = joined.Load()
+		acks = append(acks, sender.Pulse(object{"to": "channel:lobby", "kind": "roll-call"}).OK())
+	}
+	load.Wait()
+	for place, member := range members {
+		counted := slices.DeleteFunc(slices.Clone(acks), func(ack wire.Value) bool { return ack.Int("delivered") <= int64(place) })
+		wire.Equal(t, fmt.Sprint("the inbox of member ", place), ids(member.Inbox()), wire.Pluck(counted, "pulse.id"))
 	}
 }

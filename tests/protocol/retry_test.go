@@ -95,3 +95,21 @@ func TestARepeatIsAnsweredEvenAtTheRateLimit(t *testing.T) {
 	alice.Pulse(object{"kind": "third"}).Refused(429, "rate_limited")
 	repeats(alice.Pulse(pulse).OK(), first)
 }
+
+func TestARepeatPipelinedBehindItsFirstWaitsForIt(t *testing.T) {
+	_, c := swarm(t)
+	alice := c.Acquire("alice", nil)
+	socket := alice.Socket()
+	const keys = 20
+	for key := range keys {
+		for _, kind := range []string{"once", "once", "other"} {
+			socket.Send(object{"op": "pulse", "beacon": alice.Handle, "pulse": object{"kind": kind, "idempotency_key": fmt.Sprint(key)}})
+		}
+	}
+	for range keys {
+		first := socket.Reply()
+		repeats(socket.Reply(), first)
+		socket.Reply().Failed("idempotency_conflict")
+	}
+	wire.Equal(t, "pulses stored", len(alice.Emissions()), keys)
+}

@@ -3,6 +3,7 @@ package wire
 import (
 	"bufio"
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"strconv"
@@ -115,7 +116,7 @@ func (s *Stream) Rest() (pulses []Value, orderly bool) {
 	for deadline := time.Now().Add(node.Patience); time.Now().Before(deadline); {
 		event, err := s.Next()
 		if err != nil {
-			return pulses, err == io.EOF
+			return pulses, errors.Is(err, io.EOF)
 		}
 		if event.Name == "pulse" {
 			pulses = append(pulses, event.Data)
