@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"beacon/actors/wave"
+	"beacon/runtime/protocol"
 )
 
 // admit applies the rate to each pulse, and passes on those that fit.
@@ -13,6 +14,10 @@ func (a *Actor) admit(s *wave.Submit) {
 		return
 	}
 	now, limit, refused := time.Now(), a.record.Trust.Rate(), false
+	if a.promotable(now) {
+		limit = protocol.Established.Rate()
+		a.askForReview()
+	}
 	for i := range s.Pulses {
 		p := &s.Pulses[i]
 		if p.Settled() {
@@ -32,9 +37,6 @@ func (a *Actor) admit(s *wave.Submit) {
 	}
 	s.Report = a.env.Limits[limit] > 0 || a.onProbation()
 	a.env.Send(wave.Home, s)
-	if a.promotable(now) {
-		a.askForReview()
-	}
 }
 
 // reported gives back the rate that refused pulses took, and counts the others towards a promotion.
