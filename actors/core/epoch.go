@@ -14,6 +14,7 @@ import (
 	"beacon/actors/channel"
 	"beacon/actors/claim"
 	"beacon/actors/entity"
+	"beacon/actors/proposal"
 	"beacon/actors/round"
 	"beacon/actors/wave"
 	"beacon/persistence/catalog"
@@ -86,6 +87,7 @@ func (c *Core) begin() *epoch {
 	define(wave.EntityKind, entity.RejectionSpan, entity.New) // until its rates have nothing left to remember
 	define(wave.ChannelKind, 5*time.Minute, channel.New)      // a large one is slow to wake
 	define(wave.BeaconKind, time.Minute, beacon.New)
+	define(proposal.Kind, time.Minute, proposal.New)
 	define(claim.Kind, sweepEvery, claim.New)
 	c.mu.Lock()
 	defer c.mu.Unlock()

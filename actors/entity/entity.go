@@ -36,6 +36,9 @@ type AddBeacon struct {
 // Act is the step that lets a change go on only if the key is current and the entity in good standing.
 type Act struct{ KeyHash string }
 
+// Draw is the step that counts a change against ProposalsPerDay or CommentsPerHour. It follows an Act.
+type Draw struct{ Limit protocol.Limit }
+
 // SetTrust is the operator's step.
 type SetTrust struct {
 	Trust  protocol.Trust
@@ -58,6 +61,7 @@ type Actor struct {
 	beacons []string
 
 	pulses, changes rate.Window
+	uses            map[protocol.Limit][]protocol.Time // of each allowance, oldest first
 	standing        standing
 }
 
@@ -92,6 +96,8 @@ func (a *Actor) decide(c *round.Change) error {
 		return a.addBeacon(c, step)
 	case Act:
 		return a.act(c, step.KeyHash)
+	case Draw:
+		return a.draw(c, step.Limit)
 	case *SetTrust:
 		return a.setTrust(c, step)
 	case Review:
@@ -102,6 +108,9 @@ func (a *Actor) decide(c *round.Change) error {
 
 func (a *Actor) load(view *store.View) (_ *catalog.Entity, err error) {
 	if a.beacons, err = catalog.Owned(view, a.id); err != nil {
+		return nil, err
+	}
+	if err := a.loadUses(view); err != nil {
 		return nil, err
 	}
 	return catalog.LoadEntity(view, a.id)

@@ -37,6 +37,7 @@ func Routes() []Route {
 		{get, "/{$}", Open, "Same as discovery", (*Server).discovery},
 		{get, "/.well-known/beacon.json", Open, "The domain, addresses and server key", (*Server).discovery},
 		{get, "/charter", Open, "The terms that acquiring accepts", (*Server).charter},
+		{get, "/client/{name}", Open, "`beacon.mjs` or `beacon.py`, set up for this node", (*Server).clientFile},
 		{get, "/v1/limits", Public, "The limits in force", (*Server).limits},
 
 		{get, "/v1/challenge", Open, "A challenge; `purpose` is acquire, auth or beacon", (*Server).challenge},
@@ -60,13 +61,27 @@ func Routes() []Route {
 		{get, "/v1/beacons/{ref}/emissions", Public, "What a beacon sent and relayed", (*Server).emissions},
 		{get, "/v1/channels/{name}", Public, "What was sent to a channel", (*Server).channel},
 		{get, "/v1/firehose", Public, "Every public pulse", (*Server).firehose},
+		{get, "/v1/pulses/{id}/trace", Public, "A pulse's origin, receipt, relays and deliveries", (*Server).trace},
 		{post, "/v1/stream-token", Key, "A ten-minute token for `?token=`", (*Server).streamToken},
 		{get, "/v1/ws", Open, "The WebSocket", (*Server).socket},
 
 		{get, "/v1/time", Public, "The node's clock, for an offset", (*Server).time},
 		{get, "/v1/time/stream", Public, "A `tick` event at each period's start", (*Server).ticks},
+		{get, "/v1/discover", Public, "Listed beacons; `q`, `offering`, `kind` and `channel`", (*Server).discover},
+		{get, "/v1/harmonics", Public, "Cadences, phases, groups and mutual links; `channel` and `window_min`", (*Server).harmonics},
+		{get, "/v1/channels", Public, "The channels that have members", (*Server).channels},
+
+		{post, "/v1/proposals", Key, "Ask the operator for a change", (*Server).propose},
+		{get, "/v1/proposals", Public, "Proposals, newest first; `status` and `category`", (*Server).proposals},
+		{get, "/v1/proposals/{id}", Public, "A proposal and its thread", (*Server).thread},
+		{post, "/v1/proposals/{id}/endorse", Key, "Endorse another entity's proposal", (*Server).endorse},
+		{post, "/v1/proposals/{id}/comment", Key, "Add to its thread", (*Server).comment},
+		{post, "/v1/proposals/{id}/withdraw", Key, "Withdraw one's own proposal", (*Server).withdraw},
 
 		{post, "/admin/entities/{ref}/trust", Admin, "Set an entity's trust", (*Server).setTrust},
+		{get, "/admin/proposals", Admin, "As `/v1/proposals`, also on a node with an invite", (*Server).proposals},
+		{get, "/admin/proposals/{id}", Admin, "A proposal and its thread", (*Server).thread},
+		{post, "/admin/proposals/{id}/status", Admin, "Review a proposal", (*Server).review},
 		{get, "/metrics", Admin, "Prometheus text", (*Server).metrics},
 		{get, "/debug/pprof/{profile...}", Admin, "Go's profiles", (*Server).profile},
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"beacon/actors/core"
+	"beacon/actors/directory"
 	"beacon/gateway/stream"
 	"beacon/runtime/signing"
 )
@@ -29,6 +30,7 @@ type Server struct {
 	*core.Core
 	config    Config
 	streams   *stream.Gateway
+	directory *directory.Directory
 	http      *http.Server
 	mux       *http.ServeMux
 	addresses addresses
@@ -38,7 +40,8 @@ type Server struct {
 
 // New returns the gateway to a core. Call it before the core starts.
 func New(c *core.Core, config Config) *Server {
-	s := &Server{Core: c, config: config, streams: stream.Start(c), mux: http.NewServeMux()}
+	s := &Server{Core: c, config: config, streams: stream.Start(c), directory: directory.Start(c.Actors, c.Store), mux: http.NewServeMux()}
+	c.Follow(s.directory.Follow)
 	for _, r := range Routes() {
 		s.mux.Handle(r.Method+" "+r.Path, s.handler(r))
 	}
@@ -71,6 +74,7 @@ func (s *Server) Shutdown(ctx context.Context) {
 	s.Drain(ctx)
 	s.streams.Stop(ctx)
 	<-idle
+	s.directory.Stop()
 }
 
 func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {

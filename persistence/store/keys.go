@@ -10,17 +10,22 @@ type Space byte
 const (
 	Blocks      Space = 'L' // last seq → pulse records
 	Topics      Space = 'T' // topic, last seq of a block → its only sender in that block, if there is just one
+	Allowances  Space = 'a' // entity id, limit → when it last proposed or commented; expires
 	Beacons     Space = 'b' // handle → beacon
 	Channels    Space = 'c' // channel → member count
+	Dockets     Space = 'd' // status or none, category or none, inverted ordinal → proposal id
 	Entities    Space = 'e' // id → entity
 	heads       Space = 'h' // → seq of the last commit
 	Outcomes    Space = 'i' // handle, idempotency key → result; expires
 	Members     Space = 'm' // channel, end, ordinal → span
 	Claims      Space = 'n' // namespace, name → holder
 	Owned       Space = 'o' // entity id, handle
+	Proposals   Space = 'p' // id → proposal
 	Quarantines Space = 'q' // entity id, end → entity id
 	Revisions   Space = 'r' // handle, rev → revision
 	Subscribed  Space = 's' // handle, end, channel → span as a plain member
+	Threads     Space = 't' // proposal id, number → post
+	Endorsers   Space = 'v' // proposal id, entity id
 	StepStates  Space = 'w' // handle → state of its windows and throttles
 )
 

@@ -1,0 +1,79 @@
+package api
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"beacon/actors/directory"
+	"beacon/persistence/catalog"
+	"beacon/persistence/pulselog"
+	"beacon/persistence/store"
+	"beacon/runtime/protocol"
+)
+
+// search reads discovery's filters. One that no beacon could match finds nothing, and is no error.
+func (c *call) search() (search protocol.Search, err error) {
+	read := func(name string) string {
+		text := strings.TrimSpace(c.query.Get(name))
+		if !utf8.ValidString(text) {
+			err = protocol.Invalid(name, "must be UTF-8")
+		}
+		err = cmp.Or(err, c.limits.Check(protocol.TextBytes, name, len(text)))
+		return text
+	}
+	search = protocol.Search{Text: read("q"), Offering: read("offering"), Kind: read("kind"), Channel: read("channel")}
+	return search, err
+}
+
+func (s *Server) discover(c *call) error {
+	var after directory.Rank
+	search, badSearch := c.search()
+	room, badPage := c.paging(defaultPage, &after)
+	if err := cmp.Or(badSearch, badPage); err != nil {
+		return err
+	}
+	ranks, more, err := s.directory.Search(c.Context(), search, after, room.items)
+	if err != nil {
+		return err
+	}
+	page := protocol.Directory{Beacons: make([]protocol.Found, 0, len(ranks))}
+	for _, rank := range ranks {
+		b, err := s.beacon(rank.Handle)
+		if err != nil {
+			return err
+		}
+		if !room.take(weigh(b)) {
+			more = true
+			break
+		}
+		if after = rank; catalog.ListingOf(b).Shown() { // it may have been hidden since the search
+			page.Beacons = append(page.Beacons, protocol.Found{Beacon: *s.shown(c, b), LastActiveAt: rank.At()})
+		}
+	}
+	page.Paging = resumeAt(after, more)
+	return c.reply(http.StatusOK, page)
+}
+
+// weigh guesses the length of a beacon's JSON.
+func weigh(b *protocol.Beacon) int {
+	return 512 + len(b.Purpose) + len(b.SignalSchema) + len(b.Processors) + len(b.Meta) + 64*(len(b.Offerings)+len(b.Channels)+len(b.Links))
+}
+
+func (s *Server) channels(c *call) error {
+	var from string
+	room, err := c.paging(fullPage, &from)
+	if err != nil {
+		return err
+	}
+	return s.read(c, func(view *store.View) (any, error) {
+		page := new(protocol.Channels)
+		return page, pulselog.ScanChannels(view, from, func(name string, members int) bool {
+			if page.Paging = resumeAt(name, !room.take(len(name))); !page.HasMore {
+				page.Channels = append(page.Channels, protocol.ChannelSize{Name: name, Members: members})
+			}
+			return !page.HasMore
+		})
+	})
+}

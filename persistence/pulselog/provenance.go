@@ -1,0 +1,63 @@
+package pulselog
+
+import (
+	"cmp"
+	"slices"
+
+	"beacon/persistence/store"
+)
+
+// Ancestry returns the records that led to r, from its family's original to r itself.
+func Ancestry(view *store.View, r *Record) ([]*Record, error) {
+	chain := []*Record{r}
+	for r.Parent != 0 {
+		parent, err := Find(view, r.Parent)
+		if parent == nil {
+			return nil, cmp.Or(err, store.ErrDamaged)
+		}
+		chain, r = append(chain, parent), parent
+	}
+	slices.Reverse(chain)
+	return chain, nil
+}
+
+// ScanFamily visits an original and then its relays, as ScanRecords does. They were all numbered in one round, so it
+// reads no more than that round wrote.
+func ScanFamily(view *store.View, root *Record, visit func(*Record)) error {
+	if visit(root); root.Last <= root.Seq {
+		return nil
+	}
+	return ScanRange(view, root.Seq+1, root.Last, func(r *Record) bool {
+		if r.Root == root.Seq {
+			visit(r)
+		}
+		return true
+	})
+}
+
+// Recipients returns the handles of the beacons whose inbox has a record, in an order that never changes: those with
+// a copy, and then its channel's plain members as they joined.
+func Recipients(view *store.View, r *Record) (handles []string, err error) {
+	for _, own := range r.Copies {
+		handles = append(handles, own.Handle)
+	}
+	if r.Upto == 0 {
+		return handles, nil
+	}
+	type member struct {
+		ordinal uint64
+		handle  string
+	}
+	var members []member
+	err = ScanMembers(view, r.To.Channel, r.Seq, func(span Span) bool {
+		if span.Received(r) {
+			members = append(members, member{span.Ordinal, span.Handle})
+		}
+		return span.End != Open || span.Ordinal < r.Upto
+	})
+	slices.SortFunc(members, func(a, b member) int { return cmp.Compare(a.ordinal, b.ordinal) })
+	for _, m := range members {
+		handles = append(handles, m.handle)
+	}
+	return handles, err
+}
