@@ -19,7 +19,8 @@ type adminCommand struct {
 	TokenFile string `placeholder:"FILE" help:"Its admin token, if that is not in --data."`
 	JSON      bool   `help:"Print JSON."`
 
-	Trust trustCommand `cmd:"" help:"Set an entity's trust level."`
+	Trust    trustCommand    `cmd:"" help:"Set an entity's trust level."`
+	Proposal proposalCommand `cmd:"" help:"List, read and review proposals."`
 }
 
 // Validate keeps a folder's token from going to an address that the folder did not give.

@@ -18,14 +18,17 @@ import (
 const version = "0.1.0"
 
 type commands struct {
-	Serve   serveCommand   `cmd:"" help:"Run a node."`
-	Acquire acquireCommand `cmd:"" help:"Make a key, and acquire a beacon with it."`
-	Pulse   pulseCommand   `cmd:"" help:"Send a pulse, or JSON lines from standard input."`
-	Tail    tailCommand    `cmd:"" help:"Print pulses as they arrive."`
-	Reshape reshapeCommand `cmd:"" help:"Change a beacon."`
-	Lineage lineageCommand `cmd:"" help:"Print a beacon's history."`
-	Verify  verifyCommand  `cmd:"" help:"Check a lineage, card, certificate or receipt offline."`
-	Admin   adminCommand   `cmd:"" help:"Operate a running node."`
+	Serve    serveCommand    `cmd:"" help:"Run a node."`
+	Acquire  acquireCommand  `cmd:"" help:"Make a key, and acquire a beacon with it."`
+	Pulse    pulseCommand    `cmd:"" help:"Send a pulse, or JSON lines from standard input."`
+	Tail     tailCommand     `cmd:"" help:"Print pulses as they arrive."`
+	Reshape  reshapeCommand  `cmd:"" help:"Change a beacon."`
+	Lineage  lineageCommand  `cmd:"" help:"Print a beacon's history."`
+	Trace    traceCommand    `cmd:"" help:"Print where a pulse came from, and whom it reached."`
+	Discover discoverCommand `cmd:"" help:"Search the listed beacons."`
+	Verify   verifyCommand   `cmd:"" help:"Check a lineage, card, certificate or receipt offline."`
+	Bench    benchCommand    `cmd:"" help:"Load a node, and print its rate and latency."`
+	Admin    adminCommand    `cmd:"" help:"Operate a running node."`
 
 	Version kong.VersionFlag `help:"Print the version."`
 }

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"beacon/runtime/protocol"
+)
+
+type proposalCommand struct {
+	Words []string `arg:"" optional:"" name:"action" help:"list; show ID; or set ID STATUS. The first word can be left out."`
+
+	Note     string `placeholder:"TEXT" help:"With set: why. It goes into the public thread."`
+	Status   string `placeholder:"STATUS" help:"With list: only proposals with this status."`
+	Category string `placeholder:"NAME" help:"With list: only proposals in this category."`
+	pageFlags
+}
+
+func (*proposalCommand) Help() string {
+	return "A proposal goes from open to under-review, to accepted or rejected, and from accepted to deployed. Examples:\n\n" +
+		"\tbeacon admin proposal list --status open\n\tbeacon admin proposal prp_0123456789abcdef0123 accepted --note 'Next release'"
+}
+
+// operands returns the words after the action, whose number is enough to tell it.
+func (c *proposalCommand) operands() (words []string, ok bool) {
+	for count, action := range []string{"list", "show", "set"} {
+		if len(c.Words) > 0 && c.Words[0] == action {
+			return c.Words[1:], len(c.Words) == count+1
+		}
+	}
+	return c.Words, len(c.Words) <= 2
+}
+
+// Validate refuses a flag that the action would ignore.
+func (c *proposalCommand) Validate() error {
+	switch words, ok := c.operands(); {
+	case !ok:
+		return errors.New("expected list, show ID, or set ID STATUS")
+	case c.Note != "" && len(words) != 2:
+		return errors.New("--note goes with ID STATUS")
+	case c.Status+c.Category != "" && len(words) != 0:
+		return errors.New("--status and --category go with list; to set a status, give ID STATUS")
+	}
+	return nil
+}
+
+func (c *proposalCommand) Run(ctx context.Context, admin *adminCommand) error {
+	words, _ := c.operands()
+	if len(words) == 0 {
+		return c.list(ctx, admin)
+	}
+	path := "/admin/proposals/" + url.PathEscape(words[0])
+	if len(words) == 1 {
+		return c.show(ctx, admin, path)
+	}
+	var reply protocol.Proposed
+	if err := admin.call(ctx, http.MethodPost, path+"/status", protocol.ReviewRequest{Status: protocol.Fold(words[1]), Note: c.Note}, &reply); err != nil {
+		return err
+	}
+	if admin.JSON {
+		return sayJSON(reply)
+	}
+	say("%s is %s", reply.Proposal.ID, reply.Proposal.Status)
+	return nil
+}
+
+func (c *proposalCommand) list(ctx context.Context, admin *adminCommand) error {
+	var page protocol.Proposals
+	if err := admin.call(ctx, http.MethodGet, "/admin/proposals"+c.page().Query("status", c.Status, "category", c.Category), nil, &page); err != nil {
+		return err
+	}
+	if admin.JSON {
+		return sayJSON(page)
+	}
+	if len(page.Proposals) == 0 {
+		note("No proposal matches")
+		return nil
+	}
+	rows := [][]string{{"ID", "STATUS", "CATEGORY", "ENDORSEMENTS", "AUTHOR", "TITLE"}}
+	for _, p := range page.Proposals {
+		rows = append(rows, []string{p.ID, p.Status, p.Category, strconv.Itoa(p.Endorsements), byline(p.Author), clip(p.Title, 64)})
+	}
+	defer noteMore(page.Paging)
+	return sayTable(rows)
+}
+
+func (c *proposalCommand) show(ctx context.Context, admin *adminCommand, path string) error {
+	var thread protocol.Thread
+	if err := admin.call(ctx, http.MethodGet, path+c.page().Query(), nil, &thread); err != nil {
+		return err
+	}
+	if admin.JSON {
+		return sayJSON(thread)
+	}
+	p := &thread.Proposal
+	say("%s  %s  %s  %s", p.ID, p.Status, p.Category, plural(p.Endorsements, "endorsement", "endorsements"))
+	say("%s  proposal by %s: %s", p.CreatedAt, byline(p.Author), p.Title)
+	sayIndented(p.Body)
+	for _, field := range [][2]string{{"spec", string(p.Spec)}, {"related_limit", p.RelatedLimit}, {"beacon_id", p.BeaconID}} {
+		if field[1] != "" {
+			say("  %s: %s", field[0], field[1])
+		}
+	}
+	for _, post := range thread.Posts {
+		say("%s  %s by %s%s", post.TS, post.Type, byline(post.Author), strings.TrimSuffix(": "+post.Status, ": "))
+		sayIndented(post.Body)
+	}
+	noteMore(thread.Paging)
+	return nil
+}
+
+func byline(author protocol.Author) string {
+	return cmp.Or(author.Handle, author.EntityID, "the operator")
+}
+
+// sayIndented keeps a text's lines, and sets them in so that none can pass for a heading.
+func sayIndented(text string) {
+	for line := range strings.Lines(text) {
+		say("    %s", strings.TrimRight(line, "\r\n"))
+	}
+}
