@@ -9,7 +9,8 @@ import (
 	"beacon/runtime/protocol"
 )
 
-var phaseMember = []byte(`,"phase":`)
+// phaseMember leaves out the opening quote: a search stops at each copy of its first byte, and a head is full of quotes.
+var phaseMember = []byte(`phase":`)
 
 // Phase returns the pulse's phase, if it has one. Quotes inside the strings before it are escaped, so the first match
 // is the member itself.
