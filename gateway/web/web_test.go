@@ -1,0 +1,29 @@
+package web
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestClientHasItsNodeBuiltIn(t *testing.T) {
+	const url, domain = "http://a\"b\\c\n</script>${x}:80", "é\u2028'.example"
+	for name, source := range map[string]string{"beacon.mjs": javascript, "beacon.py": python} {
+		body, contentType, ok := Client(name, url+"/", domain)
+		if !ok || !strings.HasPrefix(contentType, "text/") || strings.Count(source, blank) != 1 {
+			t.Fatalf("%s: ok is %t, the type %q, and there must be one blank", name, ok, contentType)
+		}
+		literal := regexp.MustCompile(`HOME = (\{[ -~]*\})`).FindSubmatch(body)[1]
+		var home struct{ URL, Domain string }
+		if err := json.Unmarshal(literal, &home); err != nil || home.URL != url || home.Domain != domain {
+			t.Errorf("%s has %s: %v", name, literal, err)
+		}
+		if strings.Replace(string(body), string(literal), blank, 1) != source {
+			t.Errorf("%s differs in more than its node", name)
+		}
+	}
+	if _, _, ok := Client("web.go", url, domain); ok {
+		t.Error("a file that is not a client is served")
+	}
+}
