@@ -77,6 +77,10 @@ func (a *Actor) decide(c *round.Change) error {
 		return a.reshape(c, step)
 	case SetTrust:
 		return a.setTrust(c, step)
+	case SetStatus:
+		return a.setStatus(c, step)
+	case Evict:
+		return a.evict(c, step)
 	case round.Checkpoint:
 		a.dirty = false
 		c.Write(a.saveSteps())

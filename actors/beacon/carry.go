@@ -44,9 +44,8 @@ func (a *Actor) launch(w *wave.Wave, p *wave.Pulse, target *wave.Profile) {
 
 // transmit applies this beacon's schema, its outbound steps and the target's schema. A refusal changes no state.
 func (a *Actor) transmit(w *wave.Wave, p *wave.Pulse, target *wave.Profile) (out processor.Output, err error) {
-	// The entity let the pulse through, but a suspension may have come first since.
-	if trust := a.profile.Trust; trust.Suspends() {
-		return out, protocol.Suspended.Errorf("the owner of beacon %s is %s", a.handle, trust)
+	if err := a.profile.Suspension(); err != nil {
+		return out, err
 	}
 	if err := conform(a.profile, &p.Signal); err != nil {
 		return out, err

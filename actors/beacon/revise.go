@@ -23,6 +23,9 @@ func (a *Actor) create(c *round.Change, step *Create) (err error) {
 }
 
 func (a *Actor) reshape(c *round.Change, step *Reshape) (err error) {
+	if err := a.profile.Suspension(); err != nil {
+		return err
+	}
 	if step.BaseRev != a.profile.Rev {
 		return RevConflict(a.profile.Beacon, step.BaseRev)
 	}

@@ -5,7 +5,7 @@ package core
 import (
 	"context"
 	"sync"
-	"time"
+	"sync/atomic"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"golang.org/x/sync/semaphore"
@@ -30,6 +30,9 @@ type Config struct {
 	Limits  *protocol.Limits
 	Notary  *signing.Notary
 	Metrics *metrics.Metrics
+	// Below MinFree bytes, as DiskFree measures them, only essential requests are admitted.
+	MinFree  int64
+	DiskFree func() (int64, error)
 }
 
 // Core runs a node's actors, one epoch after another.
@@ -39,23 +42,20 @@ type Core struct {
 	Feed    *actor.PID
 	Catalog *catalog.Cache
 
-	room      *semaphore.Weighted // in bytes
-	followers []func(*journal.Batch)
-	stop      context.CancelFunc
-	stopped   chan struct{}
-	failure   error // why it stopped by itself
+	room, reserve *semaphore.Weighted // in bytes
+	free          atomic.Int64        // on the disk
+	followers     []func(*journal.Batch)
+	stop          context.CancelFunc
+	stopped       chan struct{}
+	failure       error // why it stopped by itself
 
-	mu       sync.Mutex
-	epoch    *epoch // nil between two
-	pending  map[*ticket]struct{}
-	draining chan struct{} // set by Drain, and closed when nothing is pending
-}
-
-// ticket is one request that is owed an answer.
-type ticket struct {
-	cost   int64
-	lane   *wave.Lane
-	answer func(error)
+	mu           sync.Mutex
+	epoch        *epoch // nil between two
+	pending      map[*ticket]struct{}
+	waiting      map[string]int // pending tickets, by entity
+	pendingBytes int64
+	draining     context.Context // set by Drain, and ends when nothing is pending
+	drained      context.CancelFunc
 }
 
 // New returns a core that is not yet running.
@@ -63,8 +63,10 @@ func New(config Config) *Core {
 	c := &Core{
 		Config: config, Actors: system.New(), Catalog: catalog.NewCache(config.Store),
 		room:    semaphore.NewWeighted(int64(config.Limits.Max(protocol.InflightBytes))),
-		stopped: make(chan struct{}), pending: map[*ticket]struct{}{},
+		stopped: make(chan struct{}), pending: map[*ticket]struct{}{}, waiting: map[string]int{},
+		reserve: semaphore.NewWeighted(reserveBytes),
 	}
+	c.measure()
 	c.Feed = feed.Start(c.Actors, config.Store)
 	return c
 }
@@ -74,7 +76,7 @@ func (c *Core) Follow(follower func(*journal.Batch)) { c.followers = append(c.fo
 
 // Submit sends pulses that take up bytes, once there is room or ctx ends. s.Answer must not block.
 func (c *Core) Submit(ctx context.Context, s *wave.Submit, bytes int) {
-	t := &ticket{cost: c.cost(len(s.Pulses), bytes), lane: s.Lane, answer: s.Answer}
+	t := &ticket{cost: c.cost(len(s.Pulses), bytes), entity: s.Credential.EntityID, lane: s.Lane, answer: s.Answer}
 	s.Answer = func(err error) { c.redeem(t, err) }
 	if e := c.admit(ctx, t); e != nil {
 		e.Send(wave.Entity(s.Credential.EntityID), s)
@@ -82,14 +84,44 @@ func (c *Core) Submit(ctx context.Context, s *wave.Submit, bytes int) {
 }
 
 // Change runs a change and waits for its verdict. ctx bounds only the wait for room.
-func (c *Core) Change(ctx context.Context, change *round.Change, bytes int) error {
+func (c *Core) Change(ctx context.Context, change *round.Change, bytes int, need Need) error {
 	verdict := make(chan error, 1)
-	t := &ticket{cost: c.cost(1, bytes), answer: func(err error) { verdict <- err }}
+	t := &ticket{cost: c.cost(1, bytes), need: need, answer: func(err error) { verdict <- err }}
 	change.Answer = func(err error) { c.redeem(t, err) }
 	if e := c.admit(ctx, t); e != nil {
 		e.Send(wave.Home, change)
 	}
 	return <-verdict
+}
+
+// Write commits to keys that no actor owns.
+func (c *Core) Write(ctx context.Context, writes []store.Write, need Need) error {
+	change := new(round.Change)
+	change.Write(writes...)
+	return c.Change(ctx, change, 0, need)
+}
+
+// Free returns the bytes left on the disk.
+func (c *Core) Free() int64 { return c.free.Load() }
+
+// Full reports whether the disk has too little space for an ordinary write.
+func (c *Core) Full() bool { return c.Free()-2*c.cost(1, 0) < max(c.MinFree, Floor) }
+
+// measure keeps the last figure if the file system gives none.
+func (c *Core) measure() {
+	if free, err := c.DiskFree(); err == nil {
+		c.free.Store(free)
+	}
+}
+
+// Census counts the actors that are awake, the messages in their mailboxes, and the requests not yet answered.
+func (c *Core) Census() (actors, queued, pending int) {
+	if e := c.current(); e != nil {
+		actors, queued = e.Census()
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return actors, queued, len(c.pending)
 }
 
 // RateLimited counts a 429 that the gateway gave to an entity's own key.
@@ -109,86 +141,4 @@ func (c *Core) current() *epoch {
 		return nil
 	}
 	return c.epoch
-}
-
-// cost puts both limits on admission into one unit: a request weighs at least its share of the bytes.
-func (c *Core) cost(requests, bytes int) int64 {
-	capacity := c.Limits.Max(protocol.InflightBytes)
-	return int64(min(capacity, max(bytes, requests*(capacity/c.Limits.Max(protocol.InflightRequests)))))
-}
-
-// admit returns the epoch that will answer a ticket, or answers it now and returns nil.
-func (c *Core) admit(ctx context.Context, t *ticket) *epoch {
-	var refusal error
-	roomy := c.room.TryAcquire(t.cost) || c.wait(ctx, t)
-	c.mu.Lock()
-	e := c.epoch
-	switch {
-	case !roomy:
-		refusal = protocol.Retry("the node is overloaded")
-	case c.draining != nil:
-		refusal = protocol.Retry("the node is stopping")
-	case e == nil || t.lane != nil && t.lane.Broken:
-		refusal = errEpochEnded
-	default:
-		c.pending[t] = struct{}{}
-		c.mu.Unlock()
-		return e
-	}
-	t.breakLane()
-	c.mu.Unlock()
-	if roomy {
-		c.room.Release(t.cost)
-	}
-	t.answer(refusal)
-	return nil
-}
-
-// patience is how long a request outside a lane waits for room.
-const patience = time.Second
-
-// wait holds up a socket for as long as it takes, which stops it being read. An HTTP caller is better told.
-func (c *Core) wait(ctx context.Context, t *ticket) bool {
-	if t.lane == nil {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, patience)
-		defer cancel()
-	}
-	return c.room.Acquire(ctx, t.cost) == nil
-}
-
-func (t *ticket) breakLane() {
-	if t.lane != nil {
-		t.lane.Broken = true
-	}
-}
-
-// redeem answers a ticket, unless that has been done.
-func (c *Core) redeem(t *ticket, err error) {
-	c.mu.Lock()
-	_, owed := c.pending[t]
-	delete(c.pending, t)
-	if owed && len(c.pending) == 0 && c.draining != nil {
-		close(c.draining)
-	}
-	c.mu.Unlock()
-	if owed {
-		c.room.Release(t.cost)
-		t.answer(err)
-	}
-}
-
-// Drain refuses new requests, and returns when the others have been answered or ctx ends.
-func (c *Core) Drain(ctx context.Context) {
-	c.mu.Lock()
-	if c.draining == nil {
-		if c.draining = make(chan struct{}); len(c.pending) == 0 {
-			close(c.draining)
-		}
-	}
-	c.mu.Unlock()
-	select {
-	case <-c.draining:
-	case <-ctx.Done():
-	}
 }

@@ -96,6 +96,7 @@ func (c *Core) begin() *epoch {
 // committed spreads the news of a commit. The callers hear last, so whatever they do next sees it.
 func (c *Core) committed(e *epoch, b *journal.Batch, took time.Duration) {
 	if !b.Empty() {
+		c.measure()
 		c.Catalog.Forget(b.Entities, b.Beacons)
 		for _, follower := range c.followers {
 			follower(b)
@@ -118,8 +119,9 @@ func (c *Core) tend(ctx context.Context, e *epoch) error {
 		case cause := <-e.failed:
 			return cause
 		case <-sweeps.C:
-			e.Send(wave.Home, &round.Sweep{Awake: c.Metrics.Actors})
+			e.Send(wave.Home, round.Sweep{})
 		case now := <-reviews.C:
+			c.measure()
 			over, err := store.Read(c.Store, func(view *store.View) ([]string, error) { return catalog.QuarantinesOver(view, protocol.At(now)) })
 			if err != nil {
 				return err

@@ -1,6 +1,7 @@
 package entity
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -13,6 +14,9 @@ import (
 	"beacon/runtime/protocol"
 	"beacon/runtime/rate"
 )
+
+// AsBefore is the level in a SetTrust that ends a suspension.
+const AsBefore protocol.Trust = ""
 
 // RejectionSpan is how long a 429 counts towards a quarantine.
 const RejectionSpan = 10 * time.Minute
@@ -87,7 +91,11 @@ func (a *Actor) review(c *round.Change) error {
 
 func (a *Actor) setTrust(c *round.Change, step *SetTrust) error {
 	next := *a.record
-	next.Trust, next.Resumes, next.QuarantinedUntil = step.Trust, "", 0
+	before := cmp.Or(next.Resumes, next.Trust)
+	next.Trust, next.Resumes, next.QuarantinedUntil = cmp.Or(step.Trust, before), "", 0
+	if next.Trust.Suspends() {
+		next.Resumes = before
+	}
 	if step.Result = next.Entity; next == *a.record {
 		return nil
 	}

@@ -20,8 +20,8 @@ import (
 // Committed says that every round up to Version is on disk.
 type Committed struct{ Version uint64 }
 
-// Sweep asks for idle actors to be passivated after the open round. Awake gets the number that are left.
-type Sweep struct{ Awake func(int) }
+// Sweep asks for idle actors to be passivated after the open round.
+type Sweep struct{}
 
 // opening is the actor's note to itself. It waits behind the mailbox, so one round takes all that has arrived.
 type opening struct{}
@@ -40,7 +40,7 @@ type Rounds struct {
 
 	submits []*wave.Submit
 	changes []*Change
-	sweep   *Sweep
+	sweep   bool
 	streak  int // changes since the last waves
 
 	busy    bool        // a round is open or about to
@@ -79,8 +79,8 @@ func (r *Rounds) Receive(ctx actor.Context) {
 		r.submits = append(r.submits, m)
 	case *Change:
 		r.changes = append(r.changes, m)
-	case *Sweep:
-		r.sweep = m
+	case Sweep:
+		r.sweep = true
 	case opening:
 		r.open()
 	case *wave.Wave:
@@ -90,7 +90,7 @@ func (r *Rounds) Receive(ctx actor.Context) {
 	case Committed:
 		r.answer(m.Version)
 	}
-	if !r.busy && r.backlog < maxBacklog && (len(r.submits)+len(r.changes) > 0 || r.sweep != nil) {
+	if !r.busy && r.backlog < maxBacklog && (len(r.submits)+len(r.changes) > 0 || r.sweep) {
 		r.busy = true
 		ctx.Send(ctx.Self(), opening{})
 	}
@@ -116,11 +116,11 @@ func (r *Rounds) open() {
 
 // passivate lets idle actors go, if all that they decided before the last sweep is visible to every reader.
 func (r *Rounds) passivate() {
-	if r.sweep != nil && r.env.Store.Oldest() >= r.swept {
-		r.sweep.Awake(r.env.Sweep())
+	if r.sweep && r.env.Store.Oldest() >= r.swept {
+		r.env.Sweep()
 		r.swept = r.written
 	}
-	r.sweep = nil
+	r.sweep = false
 }
 
 func (r *Rounds) begin() {

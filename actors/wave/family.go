@@ -1,6 +1,7 @@
 package wave
 
 import (
+	"crypto/sha256"
 	"slices"
 	"strings"
 
@@ -102,7 +103,7 @@ func (f *family) enqueue(at *Profile, out *processor.Output) generations {
 	if out.TooLarge {
 		f.pulse.Outcome.Cut |= pulselog.CutPayload
 	}
-	if at.Trust.Suspends() {
+	if len(out.Sends) == 0 || at.Suspension() != nil {
 		return reaches
 	}
 	counted := parent.signal.Payload
@@ -177,6 +178,9 @@ func (w *Wave) finish() {
 	f := &w.family
 	p, traffic := f.pulse, &w.Batch.Traffic
 	if p.IdempotencyKey != "" {
+		if p.Record != nil {
+			p.Outcome.TS, p.Outcome.PayloadHash = w.Now, sha256.Sum256(p.Record.Payload)
+		}
 		w.Batch.Writes = append(w.Batch.Writes, p.Outcome.Save(w.submits[w.submit].Beacon, p.IdempotencyKey, w.Now))
 	}
 	if p.Record == nil {

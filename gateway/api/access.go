@@ -156,7 +156,7 @@ func checkLocal(r *http.Request) error {
 	if !protocol.IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
 		return refuse("a foreign Host")
 	}
-	if origin := r.Header.Get("Origin"); origin != "" && !strings.EqualFold(origin, "http://"+r.Host) {
+	if origin := r.Header.Get("Origin"); origin != "" && !strings.EqualFold(origin, "http://"+r.Host) && !strings.EqualFold(origin, "https://"+r.Host) {
 		return refuse("a foreign Origin")
 	}
 	return nil

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"strconv"
 
 	"beacon/actors/wave"
@@ -25,7 +27,8 @@ func (s *sending) appendAck(dst []byte) ([]byte, error) {
 	}
 	if r != nil {
 		dst = append(r.AppendJSON(append(dst, `"pulse":`...)), `,"receipt":`...)
-		dst = append(s.server.Notary.AppendReceipt(dst, s.from.ID, r.Seq, r.TS, r.Payload), ',')
+		var hash [64]byte
+		dst = append(s.server.Notary.AppendReceipt(dst, s.from.ID, r.Seq, r.TS, r.AppendPayloadHash(hash[:0])), ',')
 	}
 	return appendSpread(dst, p), nil
 }
@@ -59,7 +62,7 @@ func (s *sending) appendBatchAck(dst []byte) ([]byte, error) {
 func appendResult(dst, pairs []byte, r *pulselog.Record) (_, _ []byte) {
 	var room [96]byte
 	id := protocol.AppendPulseID(room[:0], r.Seq)
-	hash := canon.AppendHash(id[len(id):], r.Payload)
+	hash := r.AppendPayloadHash(id[len(id):])
 	dst = append(append(append(dst, `"id":"`...), id...), `","seq":`...)
 	dst = append(append(append(strconv.AppendUint(dst, r.Seq, 10), `,"payload_hash":"`...), hash...), `",`...)
 	if len(pairs) > 1 {
@@ -91,7 +94,20 @@ func (s *sending) record(p *wave.Pulse) (*pulselog.Record, error) {
 	}
 	r, err := store.Read(s.server.Store, func(view *store.View) (*pulselog.Record, error) { return pulselog.Find(view, p.Outcome.Seq) })
 	if r == nil && err == nil {
-		err = store.ErrDamaged
+		r = s.reconstruct(p)
 	}
 	return r, err
+}
+
+// reconstruct stands in for a first pulse that retention has taken, from its retry and its outcome.
+func (s *sending) reconstruct(p *wave.Pulse) *pulselog.Record {
+	o, signal := p.Outcome, p.Signal
+	header := protocol.Header{Seq: o.Seq, TS: o.TS, From: s.from.ID, FromHandle: s.Beacon, To: p.To, Private: p.Private, SigVerified: p.Sig != ""}
+	if header.Removed = sha256.Sum256(signal.Payload) != o.PayloadHash; header.Removed { // its steps had changed it
+		signal.Payload = []byte("null")
+	}
+	return &pulselog.Record{
+		Delivery: pulselog.Delivery{Seq: o.Seq, Head: header.AppendHead(nil, &signal), Payload: signal.Payload},
+		TS:       o.TS, RemovedHash: hex.EncodeToString(o.PayloadHash[:]),
+	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"beacon/actors/beacon"
 	"beacon/actors/claim"
+	"beacon/actors/core"
 	"beacon/actors/entity"
 	"beacon/actors/round"
 	"beacon/actors/wave"
@@ -75,6 +76,7 @@ func (s *Server) acquire(c *call) error {
 		s.addresses.acquires.giveBack(c.address)
 		return err
 	}
+	c.subject.entity = create.Entity.ID
 	return s.grant(c, protocol.Grant{Entity: &create.Entity.Entity, APIKey: key}, create.Beacon)
 }
 
@@ -125,6 +127,7 @@ func (s *Server) declareEntity(request *protocol.AcquireRequest, pubkey signing.
 
 // grant answers with a new beacon and its certificate.
 func (s *Server) grant(c *call, grant protocol.Grant, created *beacon.Create) (err error) {
+	c.subject.handle = created.Snapshot.Handle
 	grant.Beacon = s.shown(c, created.Result.Beacon)
 	if grant.Certificate, err = s.Notary.Certificate(grant.Beacon); err != nil {
 		return err
@@ -155,6 +158,7 @@ func (s *Server) login(c *call) error {
 		return cmp.Or[error](err, protocol.NotFound.Errorf("no entity has this public key; POST /v1/acquire makes one"))
 	}
 	key, credential := signing.NewAPIKey(id)
+	c.subject.entity, c.need = id, core.Essential
 	step := &entity.Login{KeyHash: credential.KeyHash}
 	if err := s.change(c, change.Then(wave.Entity(id), step)); err != nil {
 		return err

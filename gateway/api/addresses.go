@@ -1,9 +1,7 @@
 package api
 
 import (
-	"context"
 	"maps"
-	"net"
 	"net/netip"
 	"sync"
 	"time"
@@ -16,13 +14,12 @@ import (
 type address struct {
 	host    string
 	network netip.Prefix // what limits count: the address, or for IPv6 its /64
+	proxied bool         // the request came through a trusted proxy
 }
 
-func addressOf(remote string) address {
-	hostPort, _ := netip.ParseAddrPort(remote)
-	ip := hostPort.Addr().Unmap()
+func addressOf(ip netip.Addr) address {
 	network, _ := ip.Prefix(min(64, ip.BitLen()))
-	return address{ip.String(), network}
+	return address{host: ip.String(), network: network}
 }
 
 // addresses holds the limits that apply before anyone is identified.
@@ -104,61 +101,4 @@ func (s *Server) openStream(who *caller) (release func(), err error) {
 		return nil, s.Limits.Throttled(protocol.StreamsPerEntity, 5*time.Second)
 	}
 	return release, nil
-}
-
-// excessConnections is how many connections past the limit are kept long enough to be told why they are refused.
-const excessConnections = 64
-
-type countedListener struct {
-	net.Listener
-	open  *tally[netip.Prefix]
-	limit int
-}
-
-type countedConn struct {
-	*net.TCPConn
-	excess  bool
-	release func()
-}
-
-func (s *Server) counted(listener net.Listener) net.Listener {
-	return countedListener{listener, &s.addresses.connections, s.Limits.Max(protocol.ConnectionsPerAddress)}
-}
-
-func (l countedListener) Accept() (net.Conn, error) {
-	for {
-		accepted, err := l.Listener.Accept()
-		if err != nil {
-			return nil, err
-		}
-		network := addressOf(accepted.RemoteAddr().String()).network
-		open := l.open.add(network, 1)
-		conn := &countedConn{accepted.(*net.TCPConn), open > l.limit, sync.OnceFunc(func() { l.open.add(network, -1) })}
-		if open-excessConnections <= l.limit {
-			return conn, nil
-		}
-		_ = conn.Close()
-	}
-}
-
-func (c *countedConn) Close() error {
-	c.release()
-	return c.TCPConn.Close()
-}
-
-type excessKey struct{}
-
-func noteExcess(ctx context.Context, conn net.Conn) context.Context {
-	if conn.(*countedConn).excess {
-		return context.WithValue(ctx, excessKey{}, true)
-	}
-	return ctx
-}
-
-func (s *Server) checkConnection(c *call) error {
-	if c.Context().Value(excessKey{}) == nil {
-		return nil
-	}
-	c.w.Header().Set("Connection", "close")
-	return s.Limits.Throttled(protocol.ConnectionsPerAddress, 5*time.Second)
 }

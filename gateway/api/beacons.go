@@ -56,10 +56,13 @@ func (s *Server) showBeacon(c *call) error {
 	return c.reply(http.StatusOK, protocol.Grant{Beacon: s.shown(c, b)})
 }
 
-func (s *Server) me(c *call) error {
+func (s *Server) me(c *call) error { return s.describe(c, &c.caller.entity.Entity) }
+
+// describe answers with an entity and its beacons.
+func (s *Server) describe(c *call, e *protocol.Entity) error {
 	return s.read(c, func(view *store.View) (any, error) {
-		handles, err := catalog.Owned(view, c.caller.EntityID)
-		me := protocol.Me{Entity: c.caller.entity.Entity, Beacons: make([]protocol.Beacon, 0, len(handles))}
+		handles, err := catalog.Owned(view, e.ID)
+		me := protocol.Me{Entity: *e, Beacons: make([]protocol.Beacon, 0, len(handles))}
 		for _, handle := range handles {
 			b, err := catalog.LoadBeacon(view, handle)
 			if err != nil {

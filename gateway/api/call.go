@@ -2,18 +2,23 @@ package api
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"log/slog"
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"beacon/actors/core"
 	"beacon/actors/round"
+	"beacon/gateway/intake"
 	"beacon/persistence/store"
 	"beacon/runtime/protocol"
 )
@@ -22,15 +27,28 @@ import (
 type call struct {
 	*http.Request
 	w       http.ResponseWriter
-	limits  *protocol.Limits
+	server  *Server
 	query   url.Values
 	address address
 	caller  *caller // nil without a valid key or token
+	need    core.Need
+	release []func() // of what it holds until it has been answered
+
+	// For the audit log: the route, and whom the request turned out to be about.
+	action  string
+	subject struct{ entity, handle string }
+	audited bool
 }
 
 func (s *Server) handler(route Route) http.HandlerFunc {
+	action := cmp.Or(strings.TrimSpace(route.Method+" "+route.Path), "no route")
 	return func(w http.ResponseWriter, r *http.Request) {
-		c := &call{Request: r, w: w, limits: s.Limits, address: addressOf(r.RemoteAddr)}
+		c := &call{Request: r, w: w, server: s, address: s.config.Proxies.origin(r), action: action, audited: route.Access == Health, need: route.Access == Admin}
+		defer func() {
+			for _, release := range c.release {
+				release()
+			}
+		}()
 		if r.URL.RawQuery != "" {
 			c.query = r.URL.Query()
 		}
@@ -38,7 +56,7 @@ func (s *Server) handler(route Route) http.HandlerFunc {
 		if err == nil {
 			err = route.handle(s, c)
 		}
-		if err != nil {
+		if s.audit(c, err); err != nil {
 			s.refuse(w, err)
 		}
 	}
@@ -85,6 +103,26 @@ func send(w http.ResponseWriter, status int, body []byte) {
 	_, _ = w.Write(append(body, '\n')) // a caller that has gone is not the node's failure
 }
 
+// A large reply is held until a slow reader has taken it, so all of them together have a bound.
+const (
+	largeReply = 256 << 10
+	replyBytes = 128 << 20
+)
+
+// send sheds only reads: whatever else a request did has been done.
+func (c *call) send(status int, body []byte) error {
+	if cost := int64(min(len(body), replyBytes)); cost > largeReply && c.Method == http.MethodGet {
+		if !c.server.replies.TryAcquire(cost) {
+			busy := protocol.Retry("the node has too many large replies in progress")
+			busy.Hint = "Retry, or ask for a smaller limit."
+			return busy
+		}
+		defer c.server.replies.Release(cost)
+	}
+	send(c.w, status, body)
+	return nil
+}
+
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // replyWith sends JSON that is written by hand, into a borrowed buffer.
@@ -94,7 +132,7 @@ func (c *call) replyWith(status int, encode func(dst []byte) ([]byte, error)) er
 	buffer.Reset()
 	body, err := encode(buffer.AvailableBuffer())
 	if err == nil {
-		send(c.w, status, body)
+		err = c.send(status, body)
 	}
 	if cap(body) > buffer.Cap() {
 		*buffer = *bytes.NewBuffer(body)
@@ -105,27 +143,36 @@ func (c *call) replyWith(status int, encode func(dst []byte) ([]byte, error)) er
 func (c *call) reply(status int, body any) error {
 	encoded, err := json.Marshal(body)
 	if err == nil {
-		send(c.w, status, encoded)
+		err = c.send(status, encoded)
 	}
 	return err
 }
 
 // body returns the request's JSON object in canonical form, whatever its Content-Type says.
 func (c *call) body() ([]byte, error) {
-	if err := c.limits.Check(protocol.BodyBytes, "the body", int(c.ContentLength)); err != nil {
+	limits := c.server.Limits
+	if err := limits.Check(protocol.BodyBytes, "the body", int(c.ContentLength)); err != nil {
 		return nil, err
 	}
-	buffer := buffers.Get().(*bytes.Buffer)
-	defer buffers.Put(buffer)
-	buffer.Reset()
-	_, err := buffer.ReadFrom(http.MaxBytesReader(c.w, c.Body, int64(c.limits.Max(protocol.BodyBytes))))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return nil, c.limits.Refuse(protocol.TooLarge, protocol.BodyBytes)
+	size := limits.Max(protocol.BodyBytes)
+	if c.ContentLength >= 0 {
+		size = int(c.ContentLength)
 	}
-	if err != nil {
+	body, err := c.server.intake.Read(c.Body, size, func(acquire func(context.Context) error) error {
+		ctx, cancel := context.WithTimeout(c.Context(), time.Second)
+		defer cancel()
+		return acquire(ctx)
+	})
+	switch {
+	case errors.Is(err, intake.ErrTooLarge):
+		return nil, limits.Refuse(protocol.TooLarge, protocol.BodyBytes)
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, protocol.Retry("the node is overloaded")
+	case err != nil:
 		return nil, protocol.BadRequest.Errorf("the body was cut short")
 	}
-	return protocol.Canonical(buffer.Bytes())
+	c.release = append(c.release, body.Release) // its canonical copy is held as long
+	return protocol.Canonical(body.Bytes())
 }
 
 func (c *call) decode(into any) error {
@@ -168,11 +215,11 @@ func (c *call) limit(absent uint64) (int, error) {
 	if err == nil && n == 0 {
 		err = protocol.Invalid("limit", "must be 1 or more")
 	}
-	return int(min(n, uint64(c.limits.Max(protocol.PagePulses)))), err
+	return int(min(n, uint64(c.server.Limits.Max(protocol.PagePulses)))), err
 }
 
 func (s *Server) change(c *call, change *round.Change) error {
-	return s.Change(c.Context(), change, int(c.ContentLength))
+	return s.Change(c.Context(), change, int(c.ContentLength), c.need)
 }
 
 // read answers a query from one view of the store.

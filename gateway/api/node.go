@@ -10,22 +10,28 @@ import (
 	"beacon/runtime/signing"
 )
 
-type status struct {
+type health struct {
 	Status string `json:"status"`
 }
 
-func (*Server) health(c *call) error { return c.reply(http.StatusOK, status{"alive"}) }
+func (*Server) health(c *call) error { return c.reply(http.StatusOK, health{"alive"}) }
 
 func (s *Server) readiness(c *call) error {
 	if !s.Ready() {
 		return protocol.Retry("the node cannot commit just now")
 	}
-	return c.reply(http.StatusOK, status{"ready"})
+	if s.Full() {
+		return protocol.Retry("the disk is nearly full, so the node takes no writes")
+	}
+	return c.reply(http.StatusOK, health{"ready"})
 }
 
 func (s *Server) baseURL(c *call) string {
 	if s.config.PublicURL != "" {
 		return s.config.PublicURL
+	}
+	if c.secure() {
+		return "https://" + c.Host
 	}
 	return "http://" + c.Host
 }

@@ -31,7 +31,7 @@ func (s *session) identify(key string) error {
 	}
 	release, err := s.openStream(who)
 	if err == nil {
-		s.caller, s.release = who, release
+		s.caller, s.release = who, append(s.release, release)
 	}
 	return err
 }
@@ -47,6 +47,7 @@ func (s *session) auth(m *message) error {
 	if err := s.identify(request.APIKey); err != nil {
 		return err
 	}
+	m.entity = s.EntityID
 	s.conn.Watch(s.Credential)
 	m.slot.Reply(m.encoder("auth", protocol.Grant{Entity: &s.entity.Entity}))
 	return nil
@@ -69,6 +70,7 @@ func (s *session) send(m *message, parse func(*sending, []byte) error, ack func(
 	if err != nil {
 		return err
 	}
+	m.target = out.Beacon
 	if err := parse(out, m.pulses); err != nil {
 		return err
 	}
@@ -77,6 +79,7 @@ func (s *session) send(m *message, parse func(*sending, []byte) error, ack func(
 			s.fail(m, err)
 			return
 		}
+		out.audit("ws pulse")
 		m.slot.Reply(func(dst []byte) []byte {
 			reply, err := ack(out, m.open(dst, "ack"))
 			if err != nil {
@@ -106,6 +109,7 @@ func (s *session) subscribe(m *message) error {
 	if err != nil {
 		return err
 	}
+	m.target = topic.String()
 	switch _, repeated := s.topics[topic]; {
 	case repeated && request.Since != nil:
 		return protocol.Invalid("since", "cannot move a subscription; unsubscribe from %s first", topic)
@@ -146,6 +150,7 @@ func (s *session) unsubscribe(m *message) error {
 	if _, subscribed := s.topics[topic]; !subscribed {
 		return protocol.NotFound.Errorf("this socket is not subscribed to %s", topic)
 	}
+	m.target = topic.String()
 	delete(s.topics, topic)
 	m.slot.Unsubscribe(topic, func(dst []byte) []byte { return fmt.Appendf(m.open(dst, "unsubscribed"), `"topic":"%s"}`, topic) })
 	return nil

@@ -83,13 +83,20 @@ func (s *Server) page(c *call, topic protocol.Topic, since *uint64) error {
 
 // appendPage is the hand-written form of protocol.Page: pulses are stored already encoded.
 func appendPage(dst []byte, view *store.View, topic protocol.Topic, since *uint64, bounds pulselog.Bounds) (_ []byte, err error) {
+	var gaps pulselog.Gaps
 	if since == nil {
 		since = new(uint64)
-		if *since, err = pulselog.Newest(view, topic, bounds); err != nil {
-			return dst, err
-		}
+		*since, err = pulselog.Newest(view, topic, bounds)
+	} else {
+		gaps, err = pulselog.LoadGaps(view)
 	}
-	dst = append(dst, `{"pulses":[`...)
+	if dst = append(dst, '{'); err != nil {
+		return dst, err
+	}
+	if missed := gaps.After(*since); len(missed) > 0 {
+		dst = fmt.Appendf(dst, `"gap":{"from":%d,"to":%d},`, missed[0].From, missed[0].To)
+	}
+	dst = append(dst, `"pulses":[`...)
 	first := len(dst)
 	cursor, more, err := pulselog.Read(view, topic, *since, bounds, func(d pulselog.Delivery) {
 		if len(dst) > first {
@@ -130,6 +137,7 @@ func (s *Server) serveEvents(c *call, feed func(*stream.Conn)) error {
 		}
 		defer release()
 	}
+	s.audit(c, nil) // now, not when it ends
 	s.streams.ServeEvents(c.w, c.Request, func(conn *stream.Conn) {
 		if c.caller != nil {
 			conn.Watch(c.caller.Credential)

@@ -196,5 +196,10 @@ func (s *Server) beginSending(c *call) (out *sending, body []byte, err error) {
 func (s *sending) await(c *call, bytes int) error {
 	answered := make(chan error, 1)
 	s.submit(c.Context(), bytes, func(err error) { answered <- err })
-	return <-answered
+	err := <-answered
+	if err == nil {
+		s.audit(c.action)
+		c.audited = true
+	}
+	return err
 }

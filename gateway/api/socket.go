@@ -20,7 +20,7 @@ type session struct {
 	*Server
 	sender
 	conn     *stream.Conn
-	release  func() // of the entity's stream count
+	release  []func() // of what it counts against
 	messages rate.Window
 	topics   map[protocol.Topic]struct{}
 }
@@ -32,6 +32,8 @@ type message struct {
 	ref    []byte
 	// The members that the sending ops need, found in the one pass that every message gets.
 	beacon, pulses []byte
+	// For the audit log.
+	op, entity, target string
 }
 
 // op is one kind of message. Its handler fills the slot, or returns a refusal.
@@ -52,39 +54,56 @@ var ops = []op{
 }
 
 func (s *Server) socket(c *call) (err error) {
-	session := &session{Server: s, sender: sender{address: c.address, lane: new(wave.Lane)}, release: func() {}}
+	session := &session{Server: s, sender: sender{address: c.address, lane: new(wave.Lane)}}
 	if key := bearer(c.Request); key != "" {
 		if err := session.identify(key); err != nil {
 			return err
 		}
 	}
 	err = s.streams.ServeSocket(c.w, c.Request, func(conn *stream.Conn) stream.Session {
+		session.release, c.release = append(session.release, c.release...), nil
 		if session.conn = conn; session.caller != nil {
 			conn.Watch(session.Credential)
 		}
 		return session
 	})
 	if session.conn == nil {
-		session.release()
+		session.Closed()
 	}
 	return err
 }
 
 // Handle implements stream.Session.
 func (s *session) Handle(slot *stream.Slot, raw []byte) {
-	m := &message{slot: slot}
+	m := s.newMessage(slot)
 	if err := s.dispatch(m, raw); err != nil {
 		s.fail(m, err)
+	} else if m.op == "auth" || m.op == "subscribe" || m.op == "unsubscribe" {
+		s.audit(m, nil)
 	}
+}
+
+func (s *session) newMessage(slot *stream.Slot) *message {
+	m := &message{slot: slot, op: "message"}
+	if s.caller != nil {
+		m.entity = s.EntityID
+	}
+	return m
 }
 
 // Oversized implements stream.Session.
 func (s *session) Oversized() stream.Encoder {
-	return s.failure(new(message), s.Limits.Refuse(protocol.TooLarge, protocol.MessageBytes))
+	m, refusal := s.newMessage(nil), s.Limits.Refuse(protocol.TooLarge, protocol.MessageBytes)
+	s.audit(m, refusal)
+	return s.failure(m, refusal)
 }
 
 // Closed implements stream.Session.
-func (s *session) Closed() { s.release() }
+func (s *session) Closed() {
+	for _, release := range s.release {
+		release()
+	}
+}
 
 func (s *session) dispatch(m *message, raw []byte) (malformed error) {
 	var name []byte
@@ -119,6 +138,7 @@ func (s *session) dispatch(m *message, raw []byte) (malformed error) {
 	if i < 0 {
 		return protocol.Invalid("op", "must be auth, subscribe, unsubscribe, pulse, pulses, time or ping")
 	}
+	m.op = ops[i].name
 	for _, field := range fields {
 		if !slices.Contains(ops[i].fields, string(field)) {
 			return protocol.UnknownField(string(field))
@@ -178,6 +198,7 @@ func (s *session) failure(m *message, err error) stream.Encoder {
 
 // fail refuses a message. If its outcome is unknown the socket closes too, so that nothing can overtake its retry.
 func (s *session) fail(m *message, err error) {
+	s.audit(m, err)
 	if refusal, ok := errors.AsType[*protocol.Error](err); ok && refusal.Code != protocol.Unavailable {
 		m.slot.Reply(s.failure(m, err))
 		return

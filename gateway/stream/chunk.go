@@ -16,8 +16,9 @@ type chunk struct {
 	frames []byte
 	window int64 // what its replies free
 
-	page   *subscription // if set, a page after cursor is added before the write
-	cursor uint64
+	page     *subscription // if set, a page after cursor is added before the write
+	cursor   uint64
+	toldGaps bool
 
 	ending *Ending
 	last   bool // it has the goodbye, or the socket has failed
@@ -48,6 +49,15 @@ func (k *chunk) read(w wire, view *store.View, credential signing.Credential) (_
 	if credential.EntityID != "" {
 		if honoured, err := catalog.Honours(view, credential); !honoured {
 			return &revoked, err
+		}
+	}
+	gaps, err := pulselog.LoadGaps(view)
+	if err != nil {
+		return nil, err
+	}
+	for _, gap := range gaps.After(k.cursor) {
+		if !k.toldGaps || gap.To == gaps.Cut() {
+			k.frames = w.gap(k.frames, k.page.name, gap)
 		}
 	}
 	bounds := pulselog.Bounds{Pulses: math.MaxInt, Bytes: chunkBytes}

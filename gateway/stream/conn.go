@@ -44,8 +44,9 @@ func (g *Gateway) open(w wire) *Conn {
 	c := &Conn{root: g.core.Actors.Root, window: window{shared: &g.unanswered, freed: make(chan struct{}, 1)}}
 	c.ctx, c.refuse = context.WithCancel(context.Background())
 	c.busy.Add(1)
+	g.connections.Add(1)
 	adopted := make(chan *actor.PID, 1)
-	c.root.Send(g.supervisor, adopt{&connection{core: g.core, conn: c, wire: w}, adopted})
+	c.root.Send(g.supervisor, adopt{&connection{Gateway: g, conn: c, wire: w}, adopted})
 	c.pid = <-adopted
 	return c
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"beacon/actors/core"
 	"beacon/actors/feed"
 	"beacon/runtime/protocol"
 	"beacon/runtime/signing"
@@ -23,7 +22,7 @@ const heartbeatEvery = 20 * time.Second
 // connection is the actor. It decides what goes out and in which order, and encodes it. A goroutine that lives for one
 // write does what can block: reading the log, and the write itself.
 type connection struct {
-	core *core.Core
+	*Gateway
 	conn *Conn
 	wire wire
 
@@ -31,6 +30,7 @@ type connection struct {
 	replied       uint64           // the last slot that has had its turn
 	early         map[uint64]*Slot // filled before their turn
 	subscriptions map[protocol.Topic]*subscription
+	behind        int64 // of those
 	heartbeat     *time.Timer
 
 	outbox     []item
@@ -117,5 +117,7 @@ func (c *connection) stopped(ctx actor.Context) {
 	c.conn.refuse()
 	c.wire.hurry()
 	c.conn.window.close()
+	c.connections.Add(-1)
+	c.lagging.Add(-c.behind)
 	c.conn.busy.Done()
 }

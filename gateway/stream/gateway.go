@@ -10,6 +10,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"beacon/actors/core"
+	"beacon/gateway/intake"
 	"beacon/runtime/system"
 )
 
@@ -24,16 +25,18 @@ type shutdown chan struct{}
 
 // Gateway is the root of the connection actors.
 type Gateway struct {
-	core       *core.Core
-	supervisor *actor.PID
-	unanswered atomic.Int64 // bytes, in every connection's window
+	core                 *core.Core
+	supervisor           *actor.PID
+	intake               *intake.Intake
+	connections, lagging atomic.Int64
+	unanswered           atomic.Int64 // bytes, in every connection's window
 }
 
 // Start spawns the supervisor. A connection that panics is stopped, and its client resumes from its cursor.
-func Start(c *core.Core) *Gateway {
+func Start(c *core.Core, in *intake.Intake) *Gateway {
 	stop := actor.NewOneForOneStrategy(0, 0, func(any) actor.Directive { return actor.StopDirective })
-	props := system.Props(func() actor.Actor { return &supervisor{core: c} }, actor.WithSupervisor(stop))
-	return &Gateway{core: c, supervisor: c.Actors.Root.Spawn(props)}
+	props := system.Props(func() actor.Actor { return new(supervisor) }, actor.WithSupervisor(stop))
+	return &Gateway{core: c, intake: in, supervisor: c.Actors.Root.Spawn(props)}
 }
 
 // Stop lets each connection send what it owes and say goodbye. It returns when all have, or when ctx ends.
@@ -46,8 +49,12 @@ func (g *Gateway) Stop(ctx context.Context) {
 	}
 }
 
+// Census counts the connections, and the subscriptions that are reading the log to catch up.
+func (g *Gateway) Census() (connections, lagging int) {
+	return int(g.connections.Load()), int(g.lagging.Load())
+}
+
 type supervisor struct {
-	core     *core.Core
 	children int
 	stopping bool
 	done     shutdown
@@ -65,7 +72,6 @@ func (s *supervisor) Receive(ctx actor.Context) {
 			ctx.Send(child, Stopping)
 		}
 	}
-	s.core.Metrics.Connections(s.children)
 	if s.done != nil && s.children == 0 {
 		close(s.done)
 		s.done = nil

@@ -77,7 +77,9 @@ func (c *connection) encode(k *chunk, it *item) bool {
 		s.cursor = max(s.cursor, it.head)
 		c.backlog -= it.news.Bytes
 	case s != nil && !c.ending && c.current(s.Subscription) != nil:
-		k.page, k.cursor = s, s.cursor
+		k.page, k.cursor, k.toldGaps = s, s.cursor, s.toldGaps
+	case s != nil:
+		c.setBehind(s, false)
 	}
 	return true
 }

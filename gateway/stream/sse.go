@@ -2,6 +2,7 @@ package stream
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strconv"
 	"time"
@@ -49,6 +50,10 @@ func (*events) reply(dst []byte, encode Encoder) []byte { return encode(dst) }
 func (*events) pulse(dst []byte, _ string, d pulselog.Delivery) []byte {
 	dst = strconv.AppendUint(append(dst, "event: pulse\nid: "...), d.Seq, 10)
 	return append(d.AppendJSON(append(dst, "\ndata: "...)), "\n\n"...)
+}
+
+func (*events) gap(dst []byte, _ string, gap protocol.Gap) []byte {
+	return AppendEvent(dst, "gap", nil, func(dst []byte) []byte { return fmt.Appendf(dst, `{"from":%d,"to":%d}`, gap.From, gap.To) })
 }
 
 func (*events) heartbeat(cursor uint64) []byte {

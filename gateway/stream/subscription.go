@@ -15,6 +15,7 @@ type subscription struct {
 	cursor, missed uint64
 	attached       bool
 	behind         bool // a page is in the outbox or being read
+	toldGaps       bool // of restores, which cannot happen while it lasts
 }
 
 func (c *connection) subscribe(ctx actor.Context, f *follow) Encoder {
@@ -70,14 +71,24 @@ func (c *connection) news(news *feed.News) {
 // miss notes that news up to a seq will not come, and asks for a page if the cursor is short of that.
 func (c *connection) miss(s *subscription, upto uint64) {
 	if s.missed = max(s.missed, upto); s.cursor < s.missed && !s.behind {
-		s.behind = true
+		c.setBehind(s, true)
 		c.post(item{subscription: s})
 	}
 }
 
 func (c *connection) caughtUp(s *subscription, cursor uint64) {
-	s.cursor, s.behind = cursor, false
+	s.cursor, s.toldGaps = cursor, true
+	c.setBehind(s, false)
 	c.miss(s, 0)
+}
+
+func (c *connection) setBehind(s *subscription, behind bool) {
+	change := int64(-1)
+	if s.behind = behind; behind {
+		change = 1
+	}
+	c.behind += change
+	c.lagging.Add(change)
 }
 
 // beat tells the client how far it has got. A connection that has something to send needs no heartbeat.

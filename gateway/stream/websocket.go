@@ -1,10 +1,10 @@
 package stream
 
 import (
-	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
-	"io"
+	"fmt"
 	"log/slog"
 	"math"
 	"net"
@@ -16,6 +16,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"beacon/gateway/intake"
 	"beacon/persistence/pulselog"
 	"beacon/runtime/protocol"
 )
@@ -48,7 +49,7 @@ func (g *Gateway) ServeSocket(w http.ResponseWriter, r *http.Request, begin func
 	if err != nil {
 		return nil // the socket is closed, and there is nobody to answer
 	}
-	s := &socket{ws: ws, raw: ws.NetConn(), limit: g.core.Limits.Max(protocol.MessageBytes)}
+	s := &socket{ws: ws, raw: ws.NetConn(), intake: g.intake, limit: g.core.Limits.Max(protocol.MessageBytes)}
 	s.deadline.set = s.raw.SetWriteDeadline
 	s.conn = g.open(s)
 	ws.SetPingHandler(s.pong)
@@ -62,6 +63,7 @@ type socket struct {
 	ws       *websocket.Conn
 	raw      net.Conn
 	conn     *Conn
+	intake   *intake.Intake
 	limit    int
 	deadline deadline
 }
@@ -88,25 +90,35 @@ func (s *socket) serve(session Session) {
 	}
 }
 
-var messages = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+// messageTime is how long a large message may hold its share of the intake.
+const messageTime = time.Minute
 
 func (s *socket) read(session Session) error {
 	_, frames, err := s.ws.NextReader()
-	if err != nil {
+	if err != nil || s.conn.ctx.Err() != nil {
 		return err
 	}
-	message := messages.Get().(*bytes.Buffer)
-	defer messages.Put(message)
-	message.Reset()
-	if _, err := message.ReadFrom(io.LimitReader(frames, int64(s.limit)+1)); err != nil {
+	var slow *time.Timer
+	message, err := s.intake.Read(frames, s.limit, func(acquire func(context.Context) error) error {
+		err := acquire(s.conn.ctx)
+		slow = time.AfterFunc(messageTime, s.hurry)
 		return err
+	})
+	if slow != nil {
+		slow.Stop()
 	}
-	switch slot := s.conn.Next(message.Len()); {
-	case slot == nil:
-	case message.Len() > s.limit:
-		slot.End(session.Oversized(), oversized)
-	default:
-		session.Handle(slot, message.Bytes())
+	switch {
+	case errors.Is(err, intake.ErrTooLarge):
+		if slot := s.conn.Next(0); slot != nil {
+			slot.End(session.Oversized(), oversized)
+		}
+	case err != nil && !errors.Is(err, context.Canceled):
+		return err
+	case err == nil:
+		defer message.Release()
+		if slot := s.conn.Next(message.Len()); slot != nil {
+			session.Handle(slot, message.Bytes())
+		}
 	}
 	return nil
 }
@@ -144,6 +156,12 @@ func (*socket) pulse(dst []byte, topic string, d pulselog.Delivery) []byte {
 	dst = appendHeader(dst, websocket.TextMessage, len(before)+len(topic)+len(between)+d.Size()+1)
 	dst = append(append(append(dst, before...), topic...), between...)
 	return append(d.AppendJSON(dst), '}')
+}
+
+func (s *socket) gap(dst []byte, topic string, gap protocol.Gap) []byte {
+	return s.reply(dst, func(dst []byte) []byte {
+		return fmt.Appendf(dst, `{"type":"gap","topic":"%s","from":%d,"to":%d}`, topic, gap.From, gap.To)
+	})
 }
 
 // heartbeat is a ping, which keeps proxies from dropping a quiet socket.

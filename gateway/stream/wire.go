@@ -5,12 +5,14 @@ import (
 	"time"
 
 	"beacon/persistence/pulselog"
+	"beacon/runtime/protocol"
 )
 
 // wire is a transport's framing and its socket. The framing keeps no state, and hurry may be called during a write.
 type wire interface {
 	reply(dst []byte, encode Encoder) []byte
 	pulse(dst []byte, topic string, d pulselog.Delivery) []byte
+	gap(dst []byte, topic string, gap protocol.Gap) []byte
 	heartbeat(cursor uint64) []byte
 	goodbye(why Ending) []byte
 	write(frames []byte) error

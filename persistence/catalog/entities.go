@@ -10,7 +10,7 @@ import (
 type Entity struct {
 	protocol.Entity
 	KeyHash string `json:"key_hash"` // of the one API key that works
-	// Resumes is the level that an automatic quarantine returns to.
+	// Resumes is the level that the end of a suspension returns to.
 	Resumes protocol.Trust `json:"resumes,omitempty"`
 	// Probation is the progress towards being established, counted again after each suspension.
 	Probation Probation `json:"probation"`

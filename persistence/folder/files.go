@@ -2,26 +2,37 @@ package folder
 
 import (
 	"errors"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 )
 
 // WriteNew creates a file with mode 0600, whole and synced, or fails with fs.ErrExist. It never overwrites.
-func WriteNew(path string, content []byte) error { return place(path, content, os.Link) }
+func WriteNew(path string, content []byte) error { return WriteNewWith(path, writing(content)) }
+
+// WriteNewWith is WriteNew for what write produces. If that fails there is no file.
+func WriteNewWith(path string, write func(io.Writer) error) error { return place(path, write, os.Link) }
 
 // Replace is WriteNew for a file that may exist. A reader sees the old content or the new.
-func Replace(path string, content []byte) error { return place(path, content, os.Rename) }
+func Replace(path string, content []byte) error { return place(path, writing(content), os.Rename) }
 
-func place(path string, content []byte, move func(from, to string) error) error {
+func writing(content []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	}
+}
+
+func place(path string, write func(io.Writer) error, move func(from, to string) error) error {
 	dir := filepath.Dir(path)
 	temp, err := os.CreateTemp(dir, ".new-*")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(temp.Name())
-	_, err = temp.Write(content)
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil {
+	if err = errors.Join(write(temp), temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
 	if err := move(temp.Name(), path); err != nil || runtime.GOOS == "windows" { // which cannot sync a folder
@@ -32,4 +43,15 @@ func place(path string, content []byte, move func(from, to string) error) error 
 		return err
 	}
 	return errors.Join(parent.Sync(), parent.Close())
+}
+
+// Used returns the bytes that the files under path take on the disk. One that goes meanwhile is not counted.
+func Used(path string) (bytes int64) {
+	_ = filepath.Walk(path, func(_ string, info fs.FileInfo, err error) error {
+		if err == nil {
+			bytes += allocated(info)
+		}
+		return nil
+	})
+	return bytes
 }

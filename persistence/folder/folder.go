@@ -8,10 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/gofrs/flock"
 
 	"beacon/runtime/protocol"
 	"beacon/runtime/signing"
@@ -26,6 +28,7 @@ const (
 	keyFile      = "server.key"
 	TokenFile    = "admin.token"
 	urlFile      = "node.url"
+	lockFile     = "node.lock"
 	storeDir     = "badger"
 )
 
@@ -34,12 +37,14 @@ type Folder struct {
 	Path       string
 	Domain     signing.Domain
 	Key        *signing.Key
+	Generation string // new with each restore, which voids every challenge and stream token
 	AdminToken string
 }
 
 type manifest struct {
-	Format int            `json:"format"`
-	Domain signing.Domain `json:"domain"`
+	Format     int            `json:"format"`
+	Domain     signing.Domain `json:"domain"`
+	Generation string         `json:"generation"`
 }
 
 // ErrAbsent says that no node has been made in the folder.
@@ -51,7 +56,7 @@ func Load(path string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{Path: path, Domain: m.Domain}
+	f := &Folder{Path: path, Domain: m.Domain, Generation: m.Generation}
 	pem, err := os.ReadFile(filepath.Join(path, keyFile))
 	if err == nil {
 		f.Key, err = signing.ParseKey(pem)
@@ -71,7 +76,7 @@ func readManifest(path string) (m manifest, err error) {
 	text, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		if _, err := os.Stat(filepath.Join(path, storeDir)); err == nil {
-			return m, fmt.Errorf("%s holds data but no %s; put that file back", path, manifestFile)
+			return m, fmt.Errorf("%s holds data but no %s; put that file back, or empty the folder if a restore was cut short", path, manifestFile)
 		}
 		return m, fmt.Errorf("data folder %s: %w", path, ErrAbsent)
 	}
@@ -93,19 +98,45 @@ func Create(path string, domain signing.Domain) (*Folder, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, err
 	}
-	text, err := json.Marshal(manifest{Format, domain}, jsontext.Multiline(true))
-	if err != nil {
+	if err := finish(path, domain, signing.NewKey()); err != nil {
 		return nil, err
 	}
-	for _, file := range []struct {
-		name    string
-		content []byte
-	}{{keyFile, signing.NewKey().PEM()}, {manifestFile, append(text, '\n')}} {
-		if err := WriteNew(filepath.Join(path, file.name), file.content); err != nil && !errors.Is(err, fs.ErrExist) {
-			return nil, err
-		}
-	}
 	return Load(path)
+}
+
+func finish(path string, domain signing.Domain, key *signing.Key) error {
+	text, err := json.Marshal(manifest{Format, domain, rand.Text()}, jsontext.Multiline(true))
+	if err != nil {
+		return err
+	}
+	if err := WriteNew(filepath.Join(path, keyFile), key.PEM()); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	if err := WriteNew(filepath.Join(path, manifestFile), append(text, '\n')); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// Fill makes a node in an empty or absent folder from a store that load writes. If that fails it leaves nothing, and if
+// it is killed it leaves data with no manifest, on which no node starts.
+func Fill(path string, load func(storeDir string) (signing.Domain, *signing.Key, error)) error {
+	entries, absent := os.ReadDir(path)
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != "lost+found" }) {
+		return fmt.Errorf("%s is not empty", path)
+	}
+	dir := filepath.Join(path, storeDir)
+	if err := errors.Join(os.MkdirAll(path, 0o700), os.Chmod(path, 0o700), os.Mkdir(dir, 0o700)); err != nil {
+		return err
+	}
+	domain, key, err := load(dir)
+	if err == nil {
+		return finish(path, domain, key)
+	}
+	if _ = os.RemoveAll(dir); absent != nil {
+		_ = os.Remove(path)
+	}
+	return err
 }
 
 // StoreDir is where Badger's files go.
@@ -133,17 +164,27 @@ func ReadToken(file string) (string, error) {
 	return words[0], nil
 }
 
-// Announce records where the running node listens, until the returned function is called.
+// Announce records where the running node listens, until the returned function is called or the process ends.
 func (f *Folder) Announce(url string) (withdraw func(), err error) {
-	file := filepath.Join(f.Path, urlFile)
-	return func() { _ = os.Remove(file) }, Replace(file, []byte(url+"\n"))
+	file, lock := filepath.Join(f.Path, urlFile), flock.New(filepath.Join(f.Path, lockFile), flock.SetPermissions(0o600))
+	if err := Replace(file, []byte(url+"\n")); err != nil {
+		return nil, err
+	}
+	return func() { _, _ = os.Remove(file), lock.Close() }, lock.Lock()
 }
 
-// RunningURL returns what the node in path announced.
+// RunningURL returns what the node in path announced. After a kill the address may be another program's, which must
+// not be sent the admin token, so it counts only while the node holds its lock.
 func RunningURL(path string) (string, error) {
 	url, err := ReadToken(filepath.Join(path, urlFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("no node is running in %s", path)
+	if err == nil {
+		lock := flock.New(filepath.Join(path, lockFile))
+		defer lock.Close()
+		if unheld, err := lock.TryRLock(); !unheld {
+			return url, err
+		}
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return "", err
 	}
-	return url, err
+	return "", fmt.Errorf("no node is running in %s", path)
 }

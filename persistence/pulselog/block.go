@@ -25,12 +25,13 @@ func Pack(records []*Record) []store.Write {
 	for _, r := range records {
 		bytes += r.Size() + recordOverhead
 	}
-	p := packer{target: smallBlock, buffer: make([]byte, 0, bytes), payloads: map[*byte]uint64{}, senders: map[protocol.Topic]string{}}
+	p := newPacker(bytes)
 	if bytes >= largeCommit {
 		p.target = largeBlock
 	}
 	for i, r := range records {
-		p.add(r)
+		p.index(r)
+		p.encode(r)
 		if i+1 == len(records) || p.full(records[i+1]) {
 			p.cut(r.Seq)
 		}
@@ -51,6 +52,10 @@ type packer struct {
 	payloads map[*byte]uint64          // the number of each payload that a copy or relay may share
 	inlined  uint64                    // payloads so far
 	senders  map[protocol.Topic]string // "" once a topic has two
+}
+
+func newPacker(bytes int) *packer {
+	return &packer{target: smallBlock, buffer: make([]byte, 0, bytes), payloads: map[*byte]uint64{}, senders: map[protocol.Topic]string{}}
 }
 
 func (p *packer) full(next *Record) bool {
@@ -90,13 +95,12 @@ func (p *packer) index(r *Record) {
 	})
 }
 
-func (p *packer) add(r *Record) {
-	p.index(r)
+func (p *packer) encode(r *Record) {
 	p.previous = r
 	for _, n := range [...]uint64{r.Seq, uint64(r.TS), bit(r.Private), r.Upto, r.Root, r.Parent, r.Last} {
 		p.number(n)
 	}
-	for _, text := range [...]string{r.From, r.To.Beacon, r.To.Channel, r.OwnerSig, r.Origin} {
+	for _, text := range [...]string{r.From, r.To.Beacon, r.To.Channel, r.OwnerSig, r.Origin, r.RemovedHash} {
 		p.buffer = store.AppendField(p.buffer, text)
 	}
 	p.buffer = store.AppendField(p.buffer, r.Head)
@@ -142,7 +146,7 @@ func (u *unpacker) unpack(block []byte, visit func(*Record) bool) (bool, error) 
 	for r := &u.record; len(u.Rest) > 0; {
 		r.Seq, r.TS, r.Private, r.Upto = u.Number(), protocol.Time(u.Number()), u.Number() == 1, u.Number()
 		r.Root, r.Parent, r.Last = u.Number(), u.Number(), u.Number()
-		r.From, r.To.Beacon, r.To.Channel, r.OwnerSig, r.Origin = u.text(), u.text(), u.text(), u.text(), u.text()
+		r.From, r.To.Beacon, r.To.Channel, r.OwnerSig, r.Origin, r.RemovedHash = u.text(), u.text(), u.text(), u.text(), u.text(), u.text()
 		r.Head, r.Payload = u.Bytes(), u.payload()
 		r.Except, r.Copies = r.Except[:0], r.Copies[:0]
 		for range u.Count() {

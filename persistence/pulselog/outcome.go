@@ -1,6 +1,7 @@
 package pulselog
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 	"time"
 
@@ -38,6 +39,9 @@ type Outcome struct {
 	Seq                                 uint64 // 0 if the sender's own steps dropped it
 	Delivered, Relayed, RelayDeliveries int
 	Cut                                 Cut
+	// The rest of its receipt, since retention may take the pulse before the key expires.
+	TS          protocol.Time
+	PayloadHash [sha256.Size]byte
 }
 
 func outcomeKey(handle, key string) store.Key {
@@ -46,8 +50,8 @@ func outcomeKey(handle, key string) store.Key {
 
 // Save returns the write that LoadOutcome reads for OutcomeLife.
 func (o *Outcome) Save(handle, key string, now protocol.Time) store.Write {
-	value := store.AppendField(make([]byte, 0, 32), o.Fingerprint[:])
-	for _, n := range [...]uint64{o.Seq, uint64(o.Delivered), uint64(o.Relayed), uint64(o.RelayDeliveries), uint64(o.Cut)} {
+	value := store.AppendField(store.AppendField(make([]byte, 0, 80), o.Fingerprint[:]), o.PayloadHash[:])
+	for _, n := range [...]uint64{uint64(o.TS), o.Seq, uint64(o.Delivered), uint64(o.Relayed), uint64(o.RelayDeliveries), uint64(o.Cut)} {
 		value = binary.AppendUvarint(value, n)
 	}
 	return store.Write{Key: outcomeKey(handle, key), Value: value, Expires: now.Add(OutcomeLife).Std()}
@@ -59,6 +63,8 @@ func LoadOutcome(view *store.View, handle, key string) (o *Outcome, err error) {
 		f := store.Fields{Rest: value}
 		o = new(Outcome)
 		copy(o.Fingerprint[:], f.Bytes())
+		copy(o.PayloadHash[:], f.Bytes())
+		o.TS = protocol.Time(f.Number())
 		o.Seq, o.Delivered, o.Relayed, o.RelayDeliveries, o.Cut = f.Number(), int(f.Number()), int(f.Number()), int(f.Number()), Cut(f.Number())
 		return f.Err
 	})

@@ -14,6 +14,11 @@ func ScanRecords(view *store.View, topic protocol.Topic, after uint64, visit fun
 	if after >= view.Seq {
 		return nil
 	}
+	gaps, err := LoadGaps(view)
+	if err != nil {
+		return err
+	}
+	after = max(after, gaps.Cut()) // so as not to wade through deleted keys
 	selection, err := Select(view, topic, after)
 	if err != nil {
 		return err
@@ -109,7 +114,7 @@ func Find(view *store.View, seq uint64) (found *Record, err error) {
 func (r *Record) Clone() *Record {
 	c := *r
 	c.Head, c.Payload, c.Except, c.Copies = slices.Clone(r.Head), slices.Clone(r.Payload), nil, nil
-	for _, text := range []*string{&c.From, &c.To.Beacon, &c.To.Channel, &c.OwnerSig, &c.Origin} {
+	for _, text := range []*string{&c.From, &c.To.Beacon, &c.To.Channel, &c.OwnerSig, &c.Origin, &c.RemovedHash} {
 		*text = strings.Clone(*text)
 	}
 	for _, handle := range r.Except {

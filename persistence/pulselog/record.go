@@ -45,6 +45,7 @@ type Record struct {
 	Root, Parent, Last uint64
 	OwnerSig           string
 	Origin             string // the caller's address, for the operator only
+	RemovedHash        string // H of the payload, if the operator has removed that
 }
 
 // Copy is a pulse in one inbox. Head is nil unless that beacon's steps altered it.

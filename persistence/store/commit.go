@@ -21,6 +21,8 @@ type Write struct {
 // Commit makes writes durable, and then visible. head.Version must be above the last. After an error, call Recover
 // before the next commit.
 func (s *Store) Commit(head Head, writes []Write) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
 	s.attempted = max(s.attempted, head.Version)
 	writes = append(slices.Clip(writes), head.write())
 	rest, err := s.commitSome(head.Version, writes, false)
@@ -63,7 +65,7 @@ func (w Write) addTo(txn *badger.Txn) error {
 	}
 	entry := badger.NewEntry(w.Key, w.Value)
 	if !w.Expires.IsZero() {
-		entry.ExpiresAt = uint64(w.Expires.Unix()) + 1 // Badger counts whole seconds; never expire early
+		entry.ExpiresAt = uint64(w.Expires.Add(time.Second - 1).Unix()) // Badger counts whole seconds; never expire early
 	}
 	return txn.SetEntry(entry)
 }
@@ -131,19 +133,11 @@ func (s *Store) undo(latest *badger.Txn, version uint64) ([]Write, error) {
 	for changed.Rewind(); changed.Valid(); changed.Next() {
 		w := Write{Key: changed.Item().KeyCopy(nil)}
 		old, err := before.Get(w.Key)
-		if w.Delete = errors.Is(err, badger.ErrKeyNotFound); !w.Delete {
-			if err == nil {
-				err = readValue(old, func(value []byte) error {
-					w.Value = slices.Clone(value)
-					return nil
-				})
-			}
-			if err != nil {
-				return nil, err
-			}
-			if at := old.ExpiresAt(); at != 0 {
-				w.Expires = time.Unix(int64(at), 0)
-			}
+		if err == nil {
+			w, err = rewrite(old)
+		}
+		if w.Delete = errors.Is(err, badger.ErrKeyNotFound); err != nil && !w.Delete {
+			return nil, err
 		}
 		writes = append(writes, w)
 	}

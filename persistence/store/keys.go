@@ -10,9 +10,11 @@ type Space byte
 const (
 	Blocks      Space = 'L' // last seq → pulse records
 	Topics      Space = 'T' // topic, last seq of a block → its only sender in that block, if there is just one
+	Audit       Space = 'a' // last position → audit entries
 	Beacons     Space = 'b' // handle → beacon
 	Channels    Space = 'c' // channel → member count
 	Entities    Space = 'e' // id → entity
+	Gaps        Space = 'g' // → the stretches of seq that retention or a restore removed
 	heads       Space = 'h' // → seq of the last commit
 	Outcomes    Space = 'i' // handle, idempotency key → result; expires
 	Members     Space = 'm' // channel, end, ordinal → span
@@ -22,6 +24,7 @@ const (
 	Revisions   Space = 'r' // handle, rev → revision
 	Subscribed  Space = 's' // handle, end, channel → span as a plain member
 	StepStates  Space = 'w' // handle → state of its windows and throttles
+	scratch     Space = 'z' // written and dropped by Reclaim
 )
 
 // Key is a Space followed by parts that sort as their values do.

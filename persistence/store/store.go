@@ -27,18 +27,19 @@ type Head struct {
 type Store struct {
 	db        *badger.DB
 	log       *logger
-	attempted uint64 // the highest version given to Badger, committed or not
+	writing   sync.Mutex // held by a commit, and by Reclaim while Badger takes none
+	attempted uint64     // the highest version given to Badger, committed or not
 
 	mu      sync.Mutex
 	head    Head
-	readers map[uint64]int // open views, by version
+	readers map[reader]int // open views
 	closed  bool
 	views   sync.WaitGroup
 }
 
 // Open opens or creates the store in dir, and undoes any commit that a crash cut short.
 func Open(dir string) (*Store, error) {
-	s := &Store{log: new(logger), readers: map[uint64]int{}}
+	s := &Store{log: new(logger), readers: map[reader]int{}}
 	options := badger.DefaultOptions(dir).
 		WithSyncWrites(true).
 		WithLogger(s.log).
@@ -50,6 +51,7 @@ func Open(dir string) (*Store, error) {
 		WithNumCompactors(2).
 		WithBlockCacheSize(64 << 20).
 		WithValueThreshold(LargeValue).
+		WithValueLogMaxEntries(1024). // about 70 MB: only a finished file can be freed
 		WithValueLogFileSize(256 << 20)
 	var err error
 	if s.db, err = openBadger(options); err != nil {
@@ -97,13 +99,17 @@ func (s *Store) Head() Head {
 	return s.head
 }
 
-// Oldest returns the version of the oldest open view. No view, open now or later, is older.
-func (s *Store) Oldest() uint64 {
+// Oldest returns the version of the oldest open view, long ones aside. No view, open now or later, is older.
+func (s *Store) Oldest() uint64 { return s.oldest(false) }
+
+func (s *Store) oldest(long bool) uint64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	oldest := s.head.Version
-	for version := range s.readers {
-		oldest = min(oldest, version)
+	for r := range s.readers {
+		if long || !r.long {
+			oldest = min(oldest, r.version)
+		}
 	}
 	return oldest
 }
@@ -112,7 +118,7 @@ func (s *Store) publish(head Head) {
 	s.mu.Lock()
 	s.head = head
 	s.mu.Unlock()
-	s.db.SetDiscardTs(s.Oldest())
+	s.db.SetDiscardTs(s.oldest(true))
 }
 
 func (h Head) write() Write {

@@ -12,20 +12,32 @@ var ErrClosed = errors.New("the store is closed")
 // View is the store as of one commit. It is for one goroutine at a time, and must be closed.
 type View struct {
 	Head
-	store *Store
-	txn   *badger.Txn
+	store  *Store
+	txn    *badger.Txn
+	reader reader
+}
+
+type reader struct {
+	version uint64
+	long    bool
 }
 
 // View opens a view of the last commit.
-func (s *Store) View() (*View, error) {
+func (s *Store) View() (*View, error) { return s.view(false) }
+
+// LongView is View for a backup or the like. Oldest does not count it, so actors do not wait for it.
+func (s *Store) LongView() (*View, error) { return s.view(true) }
+
+func (s *Store) view(long bool) (*View, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
 		return nil, ErrClosed
 	}
-	s.readers[s.head.Version]++
+	r := reader{s.head.Version, long}
+	s.readers[r]++
 	s.views.Add(1)
-	return &View{Head: s.head, store: s, txn: s.db.NewTransactionAt(s.head.Version, false)}, nil
+	return &View{Head: s.head, store: s, reader: r, txn: s.db.NewTransactionAt(s.head.Version, false)}, nil
 }
 
 // Close lets Badger forget the versions that only this view needed.
@@ -33,8 +45,8 @@ func (v *View) Close() {
 	v.txn.Discard()
 	s := v.store
 	s.mu.Lock()
-	if s.readers[v.Version]--; s.readers[v.Version] == 0 {
-		delete(s.readers, v.Version)
+	if s.readers[v.reader]--; s.readers[v.reader] == 0 {
+		delete(s.readers, v.reader)
 	}
 	s.mu.Unlock()
 	s.views.Done()
@@ -78,6 +90,15 @@ func (v *View) Scan(prefix, from Key, visit func(key Key, value []byte) (bool, e
 	cursor := v.Cursor(prefix, false)
 	defer cursor.Close()
 	return cursor.Scan(prefix, from, visit)
+}
+
+// Sizes is Scan for the sizes of values, which it need not read.
+func (v *View) Sizes(prefix, from Key, visit func(key Key, bytes int64) bool) {
+	it := v.txn.NewIterator(badger.IteratorOptions{Prefix: prefix})
+	defer it.Close()
+	for it.Seek(from); it.Valid() && visit(it.Item().Key(), it.Item().ValueSize()); {
+		it.Next()
+	}
 }
 
 // Cursor makes many scans under one prefix cheap.

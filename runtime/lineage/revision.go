@@ -14,10 +14,12 @@ import (
 
 // The kinds of change.
 const (
-	Genesis     = "genesis"
-	Fork        = "fork"
-	Reshape     = "reshape"
-	TrustChange = "trust"
+	Genesis      = "genesis"
+	Fork         = "fork"
+	Reshape      = "reshape"
+	TrustChange  = "trust"
+	StatusChange = "status"
+	Eviction     = "eviction"
 )
 
 // The actors that are not entities.

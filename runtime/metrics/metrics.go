@@ -8,6 +8,7 @@ import (
 	gometrics "github.com/hashicorp/go-metrics"
 	sink "github.com/hashicorp/go-metrics/prometheus"
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"beacon/runtime/protocol"
@@ -22,7 +23,13 @@ type Metrics struct {
 // New returns a node's metrics.
 func New() (*Metrics, error) {
 	registry := prometheus.NewRegistry()
-	text, err := sink.NewPrometheusSinkFrom(sink.PrometheusOpts{Registerer: registry})
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	options := sink.PrometheusOpts{Registerer: registry}
+	for _, name := range []string{"pulses_total", "deliveries_total", "relays_total", "drops_total", "epochs_ended_total"} {
+		// Declared, so that each is there at 0 and an alert sees its first rise.
+		options.CounterDefinitions = append(options.CounterDefinitions, sink.CounterDefinition{Name: []string{"beacon", name}, Help: "See docs/operations.md."})
+	}
+	text, err := sink.NewPrometheusSinkFrom(options)
 	if err != nil {
 		return nil, err
 	}
@@ -59,11 +66,16 @@ func (m *Metrics) Refused(code protocol.Code) {
 // EpochEnded counts one restart of the actors that own state.
 func (m *Metrics) EpochEnded() { m.add("epochs_ended_total", 1) }
 
-// Actors records how many state-owning actors are awake.
-func (m *Metrics) Actors(n int) { m.counts.SetGauge([]string{"actors"}, float32(n)) }
-
-// Connections records how many streams and sockets are open.
-func (m *Metrics) Connections(n int) { m.counts.SetGauge([]string{"connections"}, float32(n)) }
+// Gauge records the node's state, just before a scrape.
+func (m *Metrics) Gauge(g protocol.Gauges) {
+	for name, value := range map[string]int64{
+		"actors": int64(g.Actors), "mailbox_depth": int64(g.MailboxDepth), "pending_requests": int64(g.Pending),
+		"connections": int64(g.Connections), "lagging_subscriptions": int64(g.Lagging),
+		"disk_used_bytes": g.DiskUsed, "disk_free_bytes": g.DiskFree, "disk_min_free_bytes": g.MinFree,
+	} {
+		m.counts.SetPrecisionGauge([]string{name}, float64(value))
+	}
+}
 
 func (m *Metrics) add(name string, n int) {
 	if n > 0 {

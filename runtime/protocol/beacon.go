@@ -54,8 +54,11 @@ func (e *Entity) Suspension() error {
 	return refusal
 }
 
-// Active is the status of a beacon in service.
-const Active = "active"
+// A beacon's status. The operator can suspend one beacon without its entity.
+const (
+	Active = "active"
+	Halted = "suspended"
+)
 
 // Snapshot is a beacon's whole state, as a revision records it.
 type Snapshot struct {
@@ -68,6 +71,17 @@ type Snapshot struct {
 	CreatedAt   Time   `json:"created_at"`
 	ForkOf      *Fork  `json:"fork_of,omitempty"`
 	Shape
+}
+
+// Suspension is the refusal that a beacon gets for sending or reshaping, or nil. A suspended one relays nothing either.
+func (s *Snapshot) Suspension() error {
+	switch {
+	case s.Trust.Suspends():
+		return Suspended.Errorf("the owner of beacon %s is %s", s.Handle, s.Trust)
+	case s.Status != Active:
+		return Suspended.Errorf("the operator has suspended beacon %s", s.Handle)
+	}
+	return nil
 }
 
 // Fork names the revision that a beacon was copied from.

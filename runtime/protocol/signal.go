@@ -38,6 +38,7 @@ type Header struct {
 	To           Address
 	Private      bool
 	SigVerified  bool
+	Removed      bool // the operator took its content out
 	Hops         int
 	Root, Parent uint64 // seqs, on a relay; Parent is 0 if the original was dropped
 }
@@ -69,6 +70,9 @@ func (h *Header) AppendHead(dst []byte, s *Signal) []byte {
 	if s.Transformed {
 		dst = append(dst, `,"transformed":true`...)
 	}
+	if h.Removed {
+		dst = append(dst, `,"removed":true`...)
+	}
 	return append(dst, `,"payload":`...)
 }
 
@@ -97,5 +101,6 @@ type Pulse struct {
 	ParentID    string         `json:"parent_id,omitempty"`
 	Annotations jsontext.Value `json:"annotations,omitzero"`
 	Transformed bool           `json:"transformed,omitzero"`
+	Removed     bool           `json:"removed,omitzero"`
 	Payload     jsontext.Value `json:"payload"`
 }

@@ -143,12 +143,13 @@ type Page struct {
 	Pulses    []Pulse `json:"pulses"`
 	NextSince uint64  `json:"next_since"`
 	HasMore   bool    `json:"has_more"`
+	Gap       *Gap    `json:"gap,omitempty"`
 }
 
-// TrustRequest is the body of POST /admin/entities/<ref>/trust.
-type TrustRequest struct {
-	Trust  Trust   `json:"trust"`
-	Reason *string `json:"reason,omitempty"`
+// Gap says that whatever pulses had a seq from From to To are gone, by retention or a restore.
+type Gap struct {
+	From uint64 `json:"from"`
+	To   uint64 `json:"to"`
 }
 
 // Validity is the reply of POST /v1/verify.

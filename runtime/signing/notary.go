@@ -32,9 +32,9 @@ type Notary struct {
 	sealer []byte
 }
 
-// NewNotary returns the notary of the node with this domain and server key.
-func NewNotary(domain Domain, key *Key) *Notary {
-	n := &Notary{Domain: domain, Key: key, keyID: key.Public().ID(), sealer: sealingKey(key)}
+// NewNotary returns the notary of the node with this domain and server key. Tokens sealed in another generation are void.
+func NewNotary(domain Domain, key *Key, generation string) *Notary {
+	n := &Notary{Domain: domain, Key: key, keyID: key.Public().ID(), sealer: sealingKey(key, generation)}
 	n.issuer = append(canon.AppendString([]byte(`"domain":`), string(domain)), `,"key_id":"`+n.keyID+`"`...)
 	return n
 }
@@ -46,9 +46,9 @@ func (n *Notary) ServerKey() protocol.ServerKey {
 
 // AppendReceipt appends the attestation for one pulse. It is written by hand, keys in order, since every pulse
 // needs one.
-func (n *Notary) AppendReceipt(dst []byte, beaconID string, seq uint64, ts protocol.Time, payload []byte) []byte {
+func (n *Notary) AppendReceipt(dst []byte, beaconID string, seq uint64, ts protocol.Time, payloadHash []byte) []byte {
 	dst, start := n.open(dst, beaconID)
-	dst = canon.AppendHash(append(dst, `,"payload_hash":"`...), payload)
+	dst = append(append(dst, `,"payload_hash":"`...), payloadHash...)
 	dst = protocol.AppendPulseID(append(dst, `","pulse_id":"`...), seq)
 	dst = strconv.AppendUint(append(dst, `","seq":`...), seq, 10)
 	return n.close(dst, start, ts, TypeReceipt)

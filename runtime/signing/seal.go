@@ -16,9 +16,9 @@ const (
 	macBytes    = 16
 )
 
-func sealingKey(key *Key) []byte {
+func sealingKey(key *Key, generation string) []byte {
 	mac := hmac.New(sha256.New, key.private.Seed())
-	mac.Write([]byte("beacon sealed tokens"))
+	mac.Write([]byte("beacon sealed tokens " + generation))
 	return mac.Sum(nil)
 }
 

@@ -15,10 +15,10 @@ import (
 )
 
 func TestReceiptsAreCanonicalAndVerifyWithTheStandardLibrary(t *testing.T) {
-	n := signing.NewNotary("relay.example", signing.NewKey())
+	n := signing.NewNotary("relay.example", signing.NewKey(), "")
 	public := n.Key.Public()
 	for _, receipt := range [][]byte{
-		n.AppendReceipt(nil, "bcn_1", 42, 1_700_000_000_007, []byte(`{"a":1}`)),
+		n.AppendReceipt(nil, "bcn_1", 42, 1_700_000_000_007, canon.AppendHash(nil, []byte(`{"a":1}`))),
 		n.AppendBatchReceipt(nil, "bcn_1", 1_700_000_000_007, []byte(`[]`)),
 	} {
 		var a protocol.Attestation
@@ -34,7 +34,7 @@ func TestReceiptsAreCanonicalAndVerifyWithTheStandardLibrary(t *testing.T) {
 }
 
 func TestACardExpires(t *testing.T) {
-	n := signing.NewNotary("localhost", signing.NewKey())
+	n := signing.NewNotary("localhost", signing.NewKey(), "")
 	card, _ := n.Card(new(protocol.Beacon), 1000)
 	end := protocol.Time(1000).Add(signing.CardLife)
 	if _, err := n.Key.Public().VerifyAttestation(card, end-1); err != nil {
@@ -46,7 +46,7 @@ func TestACardExpires(t *testing.T) {
 }
 
 func TestANonceHasOnePurposeOneSpellingAndAnEnd(t *testing.T) {
-	n := signing.NewNotary("localhost", signing.NewKey())
+	n := signing.NewNotary("localhost", signing.NewKey(), "")
 	nonce := n.Nonce("auth", 5000)
 	if _, err := n.CheckNonce("auth", nonce, 4999); err != nil {
 		t.Fatal(err)
@@ -57,7 +57,7 @@ func TestANonceHasOnePurposeOneSpellingAndAnEnd(t *testing.T) {
 		"a line break":    func() (protocol.Time, error) { return n.CheckNonce("auth", nonce+"\n", 0) },
 		"padded":          func() (protocol.Time, error) { return n.CheckNonce("auth", nonce+"=", 0) },
 		"another node": func() (protocol.Time, error) {
-			return signing.NewNotary("localhost", signing.NewKey()).CheckNonce("auth", nonce, 0)
+			return signing.NewNotary("localhost", signing.NewKey(), "").CheckNonce("auth", nonce, 0)
 		},
 	} {
 		if _, err := check(); protocol.CodeOf(err) != protocol.BadChallenge {

@@ -33,6 +33,7 @@ type Registry struct {
 
 type resident struct {
 	pid     *actor.PID
+	mailbox actor.Mailbox
 	touched atomic.Int64 // the sweep count at its last message
 }
 
@@ -57,7 +58,9 @@ func (r *Registry) Send(to Name, message any) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.awake != nil && r.awake[to] == nil {
-		r.awake[to] = &resident{pid: r.root.Spawn(Props(func() actor.Actor { return r.kinds[to.Kind].Wake(to.Key) }))}
+		mailbox := actor.Unbounded()()
+		props := Props(func() actor.Actor { return r.kinds[to.Kind].Wake(to.Key) }, actor.WithMailbox(func() actor.Mailbox { return mailbox }))
+		r.awake[to] = &resident{pid: r.root.Spawn(props), mailbox: mailbox}
 	}
 	r.post(r.awake[to], message)
 }
@@ -70,9 +73,9 @@ func (r *Registry) post(to *resident, message any) bool {
 	return to != nil
 }
 
-// Sweep passivates idle actors and returns how many stay awake. The caller must know that all they decided before
+// Sweep passivates idle actors. The caller must know that all they decided before
 // the previous sweep is on disk.
-func (r *Registry) Sweep() int {
+func (r *Registry) Sweep() {
 	r.mu.Lock()
 	now := r.sweeps.Add(1)
 	var idle []*actor.PID
@@ -82,12 +85,20 @@ func (r *Registry) Sweep() int {
 			delete(r.awake, name)
 		}
 	}
-	awake := len(r.awake)
 	r.mu.Unlock()
 	for _, pid := range idle {
 		r.root.Poison(pid)
 	}
-	return awake
+}
+
+// Census counts the actors that are awake, and the messages that wait for them.
+func (r *Registry) Census() (awake, queued int) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for _, resident := range r.awake {
+		queued += max(0, resident.mailbox.UserMessageCount())
+	}
+	return len(r.awake), queued
 }
 
 // Stop ends every actor, and drops what was in their mailboxes.

@@ -28,7 +28,12 @@ func TestAnIdleActorPassivatesAndNoMessageIsLost(t *testing.T) {
 		r.Send(system.Name{Kind: "kind", Key: "one"}, "work")
 	}
 	send()
-	if first, second := r.Sweep(), r.Sweep(); first != 1 || second != 0 {
+	sweep := func() int {
+		r.Sweep()
+		awake, _ := r.Census()
+		return awake
+	}
+	if first, second := sweep(), sweep(); first != 1 || second != 0 {
 		t.Fatalf("%d awake after part of a period, %d after a whole one", first, second)
 	}
 	send()

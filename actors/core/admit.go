@@ -1,0 +1,153 @@
+package core
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"beacon/actors/wave"
+	"beacon/runtime/protocol"
+)
+
+// Need says whether a request may use the space that a full node keeps free.
+type Need bool
+
+// Logging in, operating the node and freeing space are essential.
+const (
+	Ordinary  Need = false
+	Essential Need = true
+)
+
+// Floor is the free space below which nothing at all is written: Badger would die of a full disk.
+const Floor = 2 << 20
+
+const (
+	// patience is how long a request outside a lane waits for room.
+	patience = time.Second
+	// A small request from an entity that has none waiting does not queue behind a flood, but takes from a reserve.
+	smallRequest = 64 << 10
+	reserveBytes = 8 << 20
+)
+
+// ticket is one request that is owed an answer.
+type ticket struct {
+	cost   int64
+	entity string
+	lane   *wave.Lane
+	need   Need
+	answer func(error)
+	room   *semaphore.Weighted // that it took its cost from
+}
+
+// cost puts both limits on admission into one unit: a request weighs at least its share of the bytes.
+func (c *Core) cost(requests, bytes int) int64 {
+	capacity := c.Limits.Max(protocol.InflightBytes)
+	return int64(min(capacity, max(bytes, requests*(capacity/c.Limits.Max(protocol.InflightRequests)))))
+}
+
+// admit returns the epoch that will answer a ticket, or answers it now and returns nil.
+func (c *Core) admit(ctx context.Context, t *ticket) *epoch {
+	t.room = c.findRoom(ctx, t)
+	c.mu.Lock()
+	e, refusal := c.epoch, c.refusal(t)
+	if refusal == nil {
+		c.pending[t] = struct{}{}
+		c.waiting[t.entity]++
+		c.pendingBytes += t.cost
+	} else if refusal.Code == protocol.Unavailable {
+		t.breakLane()
+	}
+	c.mu.Unlock()
+	if refusal == nil {
+		return e
+	}
+	if t.room != nil {
+		t.room.Release(t.cost)
+	}
+	t.answer(refusal)
+	return nil
+}
+
+// findRoom holds up a socket for as long as it takes, which stops it being read. An HTTP caller is better told.
+func (c *Core) findRoom(ctx context.Context, t *ticket) *semaphore.Weighted {
+	if c.room.TryAcquire(t.cost) {
+		return c.room
+	}
+	c.mu.Lock()
+	modest := t.cost <= smallRequest && (t.need == Essential || c.waiting[t.entity] == 0)
+	c.mu.Unlock()
+	if modest && c.reserve.TryAcquire(t.cost) {
+		return c.reserve
+	}
+	if t.lane == nil && t.need == Ordinary {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, patience)
+		defer cancel()
+	}
+	if c.room.Acquire(ctx, t.cost) != nil {
+		return nil
+	}
+	return c.room
+}
+
+// refusal is called with the lock held.
+func (c *Core) refusal(t *ticket) *protocol.Error {
+	// What has been admitted will be written, and may be written twice: to Badger's log and to its tables.
+	free := c.free.Load() - 2*(c.pendingBytes+t.cost)
+	switch {
+	case t.room == nil:
+		return protocol.Retry("the node is overloaded")
+	case c.draining != nil && t.need == Ordinary:
+		return protocol.Retry("the node is stopping")
+	case c.epoch == nil || t.lane != nil && t.lane.Broken:
+		return errEpochEnded
+	case c.free.Load() < Floor || free < c.MinFree && t.need == Ordinary:
+		return errFull
+	}
+	return nil
+}
+
+var errFull = &protocol.Error{
+	Code:    protocol.StorageFull,
+	Message: "the node's disk is nearly full, so it takes no writes; reading goes on",
+	Hint:    "It resumes by itself when there is more space than --min-free. The operator can free some with --retain-bytes.",
+}
+
+func (t *ticket) breakLane() {
+	if t.lane != nil {
+		t.lane.Broken = true
+	}
+}
+
+// redeem answers a ticket, unless that has been done.
+func (c *Core) redeem(t *ticket, err error) {
+	c.mu.Lock()
+	_, owed := c.pending[t]
+	if owed {
+		delete(c.pending, t)
+		c.pendingBytes -= t.cost
+		if c.waiting[t.entity]--; c.waiting[t.entity] == 0 {
+			delete(c.waiting, t.entity)
+		}
+		if len(c.pending) == 0 && c.draining != nil {
+			c.drained()
+		}
+	}
+	c.mu.Unlock()
+	if owed {
+		t.room.Release(t.cost)
+		t.answer(err)
+	}
+}
+
+// Drain refuses new requests, but for the essential, and returns when the others have been answered or ctx ends.
+func (c *Core) Drain(ctx context.Context) {
+	c.mu.Lock()
+	if c.draining, c.drained = context.WithCancel(ctx); len(c.pending) == 0 {
+		c.drained()
+	}
+	draining := c.draining
+	c.mu.Unlock()
+	<-draining.Done()
+}

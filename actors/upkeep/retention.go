@@ -1,0 +1,202 @@
+// Package upkeep owns what erases history: retention, and the removal of one pulse's content. It works out the writes
+// from a view and commits them through the core like any change, so it holds no round up while it reads.
+package upkeep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"beacon/actors/core"
+	"beacon/persistence/audit"
+	"beacon/persistence/pulselog"
+	"beacon/persistence/store"
+	"beacon/runtime/protocol"
+)
+
+// Policy says how much of the pulses and the audit log to keep. A zero field keeps everything.
+type Policy struct {
+	Age   time.Duration
+	Bytes int64
+}
+
+const (
+	// stepBytes is how much one commit deletes.
+	stepBytes = 16 << 20
+	// Space is reclaimed once a quarter as much has been deleted as is kept, or reclaimAfter has passed, but never for
+	// less than reclaimBytes unless the disk is full.
+	reclaimBytes = 4 << 20
+	reclaimAfter = time.Hour
+)
+
+// Upkeep erases for one node.
+type Upkeep struct {
+	core   *core.Core
+	policy Policy
+
+	// mu keeps a block from being rewritten after it was deleted, and guards the rest.
+	mu        sync.Mutex
+	logs      [2]log
+	deleted   int64 // since reclaimed
+	reclaimed time.Time
+}
+
+// log is a space whose keys end in a time. The blocks up to trimmed are gone, and bytes counts the rest up to counted.
+type log struct {
+	space            store.Space
+	trimmed, counted uint64
+	bytes            int64
+}
+
+// block is one key of a log.
+type block struct {
+	of    *log
+	last  uint64
+	bytes int64
+}
+
+// New returns a node's upkeep.
+func New(c *core.Core, policy Policy) *Upkeep {
+	return &Upkeep{core: c, policy: policy, logs: [2]log{{space: store.Blocks}, {space: store.Audit}}, reclaimed: time.Now()}
+}
+
+// Run applies the policy every second until ctx ends.
+func (u *Upkeep) Run(ctx context.Context) {
+	if u.policy == (Policy{}) {
+		return
+	}
+	ticks := time.NewTicker(time.Second)
+	defer ticks.Stop()
+	for {
+		if err := u.apply(ctx); err != nil && ctx.Err() == nil && protocol.CodeOf(err) != protocol.Unavailable {
+			slog.Error("retention failed, and will try again", "cause", err)
+		}
+		select {
+		case <-ticks.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (u *Upkeep) apply(ctx context.Context) error {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if err := u.count(ctx); err != nil {
+		return err
+	}
+	for more := true; more && ctx.Err() == nil; {
+		var err error
+		if more, err = u.trim(ctx); err != nil {
+			return err
+		}
+	}
+	full := u.core.Full()
+	due := u.deleted >= max(reclaimBytes, u.kept()/4) || u.deleted >= reclaimBytes && time.Since(u.reclaimed) > reclaimAfter
+	if ctx.Err() != nil || !due && (!full || u.deleted == 0) {
+		return nil
+	}
+	u.deleted, u.reclaimed = 0, time.Now()
+	return u.core.Store.Reclaim(full)
+}
+
+func (u *Upkeep) kept() int64 { return u.logs[0].bytes + u.logs[1].bytes }
+
+// blocks lists a log's blocks after a position while they are wanted, and says whether stepBytes cut the list short.
+func (l *log) blocks(db *store.Store, after uint64, wanted func(block) bool) (blocks []block, more bool, err error) {
+	view, err := db.View()
+	if err != nil {
+		return nil, false, err
+	}
+	defer view.Close()
+	room := int64(stepBytes)
+	view.Sizes(store.NewKey(l.space), store.NewKey(l.space).Number(after+1), func(key store.Key, bytes int64) bool {
+		b := block{l, key.LastNumber(), bytes}
+		if !wanted(b) {
+			return false
+		}
+		blocks, room = append(blocks, b), room-bytes
+		return room > 0
+	})
+	return blocks, room <= 0, nil
+}
+
+// count adds what has been written since it last ran.
+func (u *Upkeep) count(ctx context.Context) error {
+	for i := range u.logs {
+		l := &u.logs[i]
+		for more := true; more; {
+			var blocks []block
+			var err error
+			if blocks, more, err = l.blocks(u.core.Store, l.counted, func(block) bool { return true }); err != nil || ctx.Err() != nil {
+				return errors.Join(err, ctx.Err())
+			}
+			for _, b := range blocks {
+				l.counted, l.bytes = b.last, l.bytes+b.bytes
+			}
+		}
+	}
+	return nil
+}
+
+// expired returns the oldest blocks of both logs that the policy does not keep, one step's worth.
+func (u *Upkeep) expired() (doomed []block, err error) {
+	var oldest uint64
+	if u.policy.Age > 0 {
+		oldest = uint64(max(0, time.Now().Add(-u.policy.Age).UnixMicro()))
+	}
+	over := func(kept int64) bool { return u.policy.Bytes > 0 && kept > u.policy.Bytes }
+	kept, known := u.kept(), uint64(pulselog.Open)
+	if oldest == 0 && !over(kept) {
+		return nil, nil
+	}
+	for i := range u.logs {
+		l := &u.logs[i]
+		blocks, more, err := l.blocks(u.core.Store, l.trimmed, func(b block) bool { return b.last <= l.counted && (b.last < oldest || over(kept)) })
+		if err != nil {
+			return nil, err
+		}
+		if doomed = append(doomed, blocks...); more {
+			known = min(known, blocks[len(blocks)-1].last)
+		}
+	}
+	slices.SortFunc(doomed, func(a, b block) int { return cmp.Compare(a.last, b.last) })
+	for i, b := range doomed {
+		if b.last > known || b.last >= oldest && !over(kept) {
+			return doomed[:i], nil
+		}
+		kept -= b.bytes
+	}
+	return doomed, nil
+}
+
+// trim deletes one step's worth, and reports whether it deleted anything.
+func (u *Upkeep) trim(ctx context.Context) (bool, error) {
+	doomed, err := u.expired()
+	if len(doomed) == 0 {
+		return false, err
+	}
+	upto := map[store.Space]uint64{}
+	for _, b := range doomed {
+		upto[b.of.space] = b.last
+	}
+	writes, err := store.Read(u.core.Store, func(view *store.View) ([]store.Write, error) {
+		pulses, err1 := pulselog.Trim(view, upto[store.Blocks])
+		requests, err2 := audit.Trim(view, u.logs[1].trimmed+1, upto[store.Audit])
+		return append(pulses, requests...), errors.Join(err1, err2)
+	})
+	if err == nil {
+		err = u.core.Write(ctx, writes, core.Essential)
+	}
+	if err != nil {
+		return false, err
+	}
+	for _, b := range doomed {
+		b.of.trimmed, b.of.bytes, u.deleted = b.last, b.of.bytes-b.bytes, u.deleted+b.bytes
+	}
+	return true, nil
+}
