@@ -3,14 +3,17 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/url"
 	"os"
 	"regexp"
 	"strings"
 
+	"beacon/gateway/api"
 	"beacon/persistence/folder"
 	"beacon/runtime/protocol"
 	"beacon/runtime/signing"
@@ -25,6 +28,14 @@ type serveCommand struct {
 	Invite      string   `env:"BEACON_INVITE" placeholder:"TOKEN" help:"Acquiring needs this token, and reading needs a key."`
 	PublicReads bool     `env:"BEACON_PUBLIC_READS" help:"With --invite, let anyone read public pulses."`
 	Limit       []string `env:"BEACON_LIMIT" placeholder:"NAME=VALUE" help:"Override a limit; 0 means none."`
+
+	TLSCert string `env:"BEACON_TLS_CERT" and:"tls" placeholder:"FILE" help:"Serve HTTPS with this certificate chain, read again when it is renewed."`
+	TLSKey string `env:"BEACON_TLS_KEY" and:"tls" placeholder:"FILE" help:"Its private key."`
+	TrustedProxy []network `env:"BEACON_TRUSTED_PROXY" placeholder:"RANGE" help:"Believe X-Forwarded-For and X-Forwarded-Proto from these addresses."`
+	Retain span `env:"BEACON_RETAIN" placeholder:"AGE" help:"Delete pulses and audit entries older than this, such as 30d. Default: keep all."`
+	RetainBytes size `env:"BEACON_RETAIN_BYTES" placeholder:"SIZE" help:"Delete the oldest of them beyond this, such as 100GB."`
+	MinFree size `env:"BEACON_MIN_FREE" default:"1GB" help:"Refuse writes while the disk has less free."`
+	LogFormat string `env:"BEACON_LOG_FORMAT" default:"text" help:"text or json."`
 }
 
 func (*serveCommand) Help() string {
@@ -38,6 +49,9 @@ func (c *serveCommand) Validate() error {
 	c.Data, c.Listen = cmp.Or(c.Data, "./beacon-data"), cmp.Or(c.Listen, "127.0.0.1:8080") // an empty variable is no choice
 	if c.Profile = cmp.Or(protocol.Fold(c.Profile), protocol.Public); c.Profile != protocol.Public && c.Profile != protocol.Swarm {
 		return fmt.Errorf("--profile is public or swarm, not %q", c.Profile)
+	}
+	if c.LogFormat = cmp.Or(protocol.Fold(c.LogFormat), "text"); c.LogFormat != "text" && c.LogFormat != "json" {
+		return fmt.Errorf("--log-format is text or json, not %q", c.LogFormat)
 	}
 	if c.Domain = protocol.Fold(c.Domain); c.Domain != "" && !hostName.MatchString(c.Domain) {
 		return fmt.Errorf("--domain is a host name such as relay.example.org, not %q", c.Domain)
@@ -55,6 +69,10 @@ func (c *serveCommand) Validate() error {
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	if c.LogFormat == "json" {
+		slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
+	}
 	limits, err := protocol.NewLimits(c.Profile, c.Limit...)
 	if err != nil {
 		return err
@@ -63,8 +81,14 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("--listen is HOST:PORT: %w", err)
 	}
-	if c.Profile == protocol.Swarm && c.Invite == "" && (!address.IP.IsLoopback() || c.PublicURL != "") {
-		return errors.New("--profile swarm has no rate limits, so off loopback or with --public-url it needs --invite TOKEN")
+	if c.Profile == protocol.Swarm && c.Invite == "" && (!address.IP.IsLoopback() || c.PublicURL != "" || len(c.TrustedProxy) > 0) {
+		return errors.New("--profile swarm has no rate limits, so off loopback or with --public-url or --trusted-proxy it needs --invite TOKEN")
+	}
+	var secure *tls.Config
+	if c.TLSCert+c.TLSKey != "" {
+		if secure, err = api.TLS(c.TLSCert, c.TLSKey); err != nil {
+			return err
+		}
 	}
 	data, err := folder.Load(c.Data)
 	if err != nil && !errors.Is(err, folder.ErrAbsent) {
@@ -85,7 +109,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 			return fmt.Errorf("cannot make the data folder: %w", err)
 		}
 	}
-	return c.runNode(ctx, data, limits, listener)
+	return c.runNode(ctx, data, limits, listener, secure)
 }
 
 // domain returns the domain of a folder, which is nil if it is yet to be made.

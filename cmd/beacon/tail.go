@@ -49,6 +49,10 @@ func (c *tailCommand) Run(ctx context.Context) error {
 			greeted = true
 			note("Listening to %s", topic)
 		}
+		if e.Name == "gap" {
+			gap, _ := e.Gap()
+			note("Gap: the node no longer has the pulses from seq %d to %d", gap.From, gap.To)
+		}
 		if e.Name == "pulse" {
 			if err := c.print(out, e); err != nil {
 				return err

@@ -109,6 +109,15 @@ func Get[T any](ctx context.Context, c *Client, path string) (*T, error) {
 	return reply, c.Do(ctx, http.MethodGet, path, nil, reply)
 }
 
+// Download returns the body of a query, for the caller to read and close.
+func (c *Client) Download(ctx context.Context, path string) (io.ReadCloser, error) {
+	response, err := c.open(ctx, http.MethodGet, path, nil)
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
+}
+
 // open returns a successful response, and renews the API key once if that is what it takes.
 func (c *Client) open(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
 	key := c.APIKey()

@@ -39,7 +39,8 @@ func (c *Client) Poll(ctx context.Context, topic protocol.Topic, since *uint64, 
 	return Get[protocol.Page](ctx, c, path)
 }
 
-// Event is one event of a stream: "ready" on each connection, "pulse", or "heartbeat".
+// Event is one event of a stream: "ready" on each connection, "pulse", "heartbeat", or "gap" where retention or a
+// restore has removed pulses that the stream would have had.
 type Event struct {
 	Name   string
 	Cursor uint64 // a stream started from here misses nothing and repeats nothing
@@ -52,6 +53,12 @@ type Event struct {
 func (e *Event) Pulse() (*protocol.Pulse, error) {
 	var pulse protocol.Pulse
 	return &pulse, json.Unmarshal(e.Data, &pulse)
+}
+
+// Gap decodes a gap event.
+func (e *Event) Gap() (gap protocol.Gap, err error) {
+	err = json.Unmarshal(e.Data, &gap)
+	return gap, err
 }
 
 // silence is how long a stream may go without even a heartbeat.

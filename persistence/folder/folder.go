@@ -139,6 +139,9 @@ func Fill(path string, load func(storeDir string) (signing.Domain, *signing.Key,
 	return err
 }
 
+// Notary signs for the node in the folder.
+func (f *Folder) Notary() *signing.Notary { return signing.NewNotary(f.Domain, f.Key, f.Generation) }
+
 // StoreDir is where Badger's files go.
 func (f *Folder) StoreDir() string { return filepath.Join(f.Path, storeDir) }
 

@@ -59,14 +59,18 @@ func (o *Outcome) Save(handle, key string, now protocol.Time) store.Write {
 
 // LoadOutcome returns the outcome of the pulse that a beacon sent with this key, or nil.
 func LoadOutcome(view *store.View, handle, key string) (o *Outcome, err error) {
-	_, err = view.Get(outcomeKey(handle, key), func(value []byte) error {
-		f := store.Fields{Rest: value}
-		o = new(Outcome)
-		copy(o.Fingerprint[:], f.Bytes())
-		copy(o.PayloadHash[:], f.Bytes())
-		o.TS = protocol.Time(f.Number())
-		o.Seq, o.Delivered, o.Relayed, o.RelayDeliveries, o.Cut = f.Number(), int(f.Number()), int(f.Number()), int(f.Number()), Cut(f.Number())
-		return f.Err
+	_, err = view.Get(outcomeKey(handle, key), func(value []byte) (err error) {
+		o, err = parseOutcome(value)
+		return err
 	})
 	return o, err
+}
+
+func parseOutcome(value []byte) (*Outcome, error) {
+	f, o := store.Fields{Rest: value}, new(Outcome)
+	copy(o.Fingerprint[:], f.Bytes())
+	copy(o.PayloadHash[:], f.Bytes())
+	o.TS, o.Seq = protocol.Time(f.Number()), f.Number()
+	o.Delivered, o.Relayed, o.RelayDeliveries, o.Cut = int(f.Number()), int(f.Number()), int(f.Number()), Cut(f.Number())
+	return o, f.Err
 }

@@ -62,8 +62,8 @@ func bit(set bool) uint64 {
 	return 0
 }
 
-func scanSpans(view *store.View, space store.Space, name string, endsFrom uint64, visit func(Span) bool) error {
-	return view.Scan(store.NewKey(space, name), store.NewKey(space, name).Number(endsFrom), func(_ store.Key, value []byte) (bool, error) {
+func scanSpans(view *store.View, prefix, from store.Key, visit func(Span) bool) error {
+	return view.Scan(prefix, from, func(_ store.Key, value []byte) (bool, error) {
 		f := store.Fields{Rest: value}
 		span := Span{Channel: string(f.Bytes()), Handle: string(f.Bytes()), Ordinal: f.Number(), Start: f.Number(), End: f.Number(), Stepped: f.Number() == 1}
 		return f.Err == nil && visit(span), f.Err
@@ -73,7 +73,7 @@ func scanSpans(view *store.View, space store.Space, name string, endsFrom uint64
 // ScanMembers visits a channel's spans that end at or after a seq, until visit returns false. Those still Open come
 // last, in the order they joined.
 func ScanMembers(view *store.View, channel string, endsFrom uint64, visit func(Span) bool) error {
-	return scanSpans(view, store.Members, channel, endsFrom, visit)
+	return scanSpans(view, store.NewKey(store.Members, channel), store.NewKey(store.Members, channel).Number(endsFrom), visit)
 }
 
 // Select returns the selection that is right for a topic's records after a seq.
@@ -83,7 +83,7 @@ func Select(view *store.View, topic protocol.Topic, after uint64) (*Selection, e
 		return s, nil
 	}
 	s.Spans = map[string][]Span{}
-	return s, scanSpans(view, store.Subscribed, topic.Name, after, func(span Span) bool {
+	return s, scanSpans(view, store.NewKey(store.Subscribed, topic.Name), store.NewKey(store.Subscribed, topic.Name).Number(after), func(span Span) bool {
 		s.Spans[span.Channel] = append(s.Spans[span.Channel], span)
 		return true
 	})

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"beacon/persistence/check"
+	"beacon/persistence/folder"
+)
+
+type checkCommand struct {
+	Data string `env:"BEACON_DATA" default:"./beacon-data" help:"A stopped node's data folder."`
+	JSON bool   `help:"Print JSON."`
+}
+
+func (*checkCommand) Help() string {
+	return "The exit code is 0 only if all is well. Example:\n\n\tbeacon check --data ./beacon-data"
+}
+
+func (c *checkCommand) Run() error {
+	data, err := folder.Load(c.Data)
+	if err != nil {
+		return err
+	}
+	db, err := openStore(data)
+	if err != nil {
+		return err
+	}
+	line := newProgress()
+	report, err := check.Run(db, data.Notary(), func(r check.Report) { line.update("Checked %d beacons and %d pulses", r.Beacons, r.Pulses) })
+	line.clear()
+	if err := errors.Join(err, db.Close()); err != nil {
+		return err
+	}
+	if c.JSON {
+		err = sayJSON(report)
+	} else {
+		for _, problem := range report.Problems {
+			say("%s", problem)
+		}
+		say("Checked %s, %s, %s and %s", plural(report.Entities, "entity", "entities"), plural(report.Beacons, "beacon", "beacons"),
+			plural(report.Revisions, "revision", "revisions"), plural(report.Pulses, "pulse", "pulses"))
+	}
+	if !report.Valid {
+		return fmt.Errorf("%s is damaged; restore it from a backup", c.Data)
+	}
+	return err
+}
