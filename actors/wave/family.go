@@ -50,7 +50,9 @@ func (w *Wave) Launch(sender *Profile, out *processor.Output) {
 	}
 	if !out.Dropped {
 		p.Record = w.record(&f.leg)
-		p.Record.OwnerSig = p.Sig
+		if p.Sig != "" {
+			p.Record.OwnerSig, p.Record.SignedTo = p.Sig, p.Respelled()
+		}
 		p.Outcome.Seq, f.leg.root = p.Record.Seq, p.Record
 		if !p.Private {
 			f.leg.links = sender.Links

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"beacon/runtime/canon"
 	"beacon/runtime/protocol"
 )
 
@@ -112,7 +114,16 @@ func (c *showBeaconCommand) Run(ctx context.Context, admin *adminCommand) error 
 	if err := admin.call(ctx, http.MethodGet, c.path("beacons"), nil, &reply); err != nil {
 		return err
 	}
-	return admin.print(reply, func() { sayFields(reply.Beacon) })
+	fields, err := canon.Of(reply.Beacon)
+	if err != nil {
+		return err
+	}
+	var rows [][]string
+	for name, value := range canon.Members(fields) {
+		text, _ := canon.Text(value)
+		rows = append(rows, []string{string(name), cmp.Or(text, string(value))})
+	}
+	return admin.print(reply, func() { sayTable(rows) })
 }
 
 type entityActCommand struct {

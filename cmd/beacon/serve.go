@@ -29,13 +29,13 @@ type serveCommand struct {
 	PublicReads bool     `env:"BEACON_PUBLIC_READS" help:"With --invite, let anyone read public pulses."`
 	Limit       []string `env:"BEACON_LIMIT" placeholder:"NAME=VALUE" help:"Override a limit; 0 means none."`
 
-	TLSCert string `env:"BEACON_TLS_CERT" and:"tls" placeholder:"FILE" help:"Serve HTTPS with this certificate chain, read again when it is renewed."`
-	TLSKey string `env:"BEACON_TLS_KEY" and:"tls" placeholder:"FILE" help:"Its private key."`
+	TLSCert      string    `env:"BEACON_TLS_CERT" and:"tls" placeholder:"FILE" help:"Serve HTTPS with this certificate chain, read again when it is renewed."`
+	TLSKey       string    `env:"BEACON_TLS_KEY" and:"tls" placeholder:"FILE" help:"Its private key."`
 	TrustedProxy []network `env:"BEACON_TRUSTED_PROXY" placeholder:"RANGE" help:"Believe X-Forwarded-For and X-Forwarded-Proto from these addresses."`
-	Retain span `env:"BEACON_RETAIN" placeholder:"AGE" help:"Delete pulses and audit entries older than this, such as 30d. Default: keep all."`
-	RetainBytes size `env:"BEACON_RETAIN_BYTES" placeholder:"SIZE" help:"Delete the oldest of them beyond this, such as 100GB."`
-	MinFree size `env:"BEACON_MIN_FREE" default:"1GB" help:"Refuse writes while the disk has less free."`
-	LogFormat string `env:"BEACON_LOG_FORMAT" default:"text" help:"text or json."`
+	Retain       span      `env:"BEACON_RETAIN" placeholder:"AGE" help:"Delete pulses and audit entries older than this, such as 30d. Default: keep all."`
+	RetainBytes  size      `env:"BEACON_RETAIN_BYTES" placeholder:"SIZE" help:"Delete the oldest of them beyond this, such as 100GB."`
+	MinFree      size      `env:"BEACON_MIN_FREE" default:"1GB" help:"Refuse writes while the disk has less free."`
+	LogFormat    string    `env:"BEACON_LOG_FORMAT" default:"text" help:"text or json."`
 }
 
 func (*serveCommand) Help() string {

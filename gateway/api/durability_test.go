@@ -9,6 +9,7 @@ import (
 	"github.com/gorilla/websocket"
 
 	"beacon/actors/claim"
+	"beacon/actors/core"
 	"beacon/actors/round"
 	"beacon/gateway/client"
 	"beacon/runtime/protocol"
@@ -122,7 +123,9 @@ func TestMemoryDoesNotStayAheadOfTheDisk(t *testing.T) {
 	n.holding.Store(true)
 	lost := post(t, alice, reading)
 	<-n.held <- errDisk
-	<-lost
+	if err := <-lost; err == nil {
+		t.Fatal("the reading was acknowledged")
+	}
 	for i, want := range []int{0, 1} {
 		if ack := must(alice.Send(t.Context(), "alice", reading)); ack.Delivered != want {
 			t.Fatalf("reading %d was delivered %d times: the window counted one that was lost", i, ack.Delivered)
@@ -145,7 +148,7 @@ func TestAPanicEndsTheEpochAndTheNodeGoesOn(t *testing.T) {
 	alice := n.acquire("alice", nil)
 	// No caller can do this: a claim's actor takes only one kind of step.
 	broken := new(round.Change).Then(system.Name{Kind: claim.Kind, Key: "name"}, "not a step")
-	if err := n.Change(t.Context(), broken, 0); protocol.CodeOf(err) != protocol.Unavailable {
+	if err := n.Change(t.Context(), broken, 0, core.Ordinary); protocol.CodeOf(err) != protocol.Unavailable {
 		t.Fatalf("the caller got %v", err)
 	}
 	must(alice.Send(t.Context(), "alice", client.Pulse{Kind: "after"}))

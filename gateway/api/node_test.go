@@ -3,6 +3,7 @@ package api_test
 import (
 	"context"
 	"net"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"beacon/actors/core"
 	"beacon/gateway/api"
 	"beacon/gateway/client"
+	"beacon/persistence/folder"
 	"beacon/persistence/store"
 	"beacon/runtime/metrics"
 	"beacon/runtime/protocol"
@@ -31,7 +33,7 @@ type node struct {
 
 // Commit implements journal.Storage. A held commit gets to the real store only if the test sends nil.
 func (n *node) Commit(head store.Head, writes []store.Write) error {
-	if n.holding.CompareAndSwap(true, false) {
+	if !onlyAudit(writes) && n.holding.CompareAndSwap(true, false) {
 		verdict := make(chan error)
 		n.held <- verdict
 		if err := <-verdict; err != nil {
@@ -39,6 +41,10 @@ func (n *node) Commit(head store.Head, writes []store.Write) error {
 		}
 	}
 	return n.Store.Commit(head, writes)
+}
+
+func onlyAudit(writes []store.Write) bool {
+	return !slices.ContainsFunc(writes, func(w store.Write) bool { return store.Space(w.Key[0]) != store.Audit })
 }
 
 func must[T any](value T, err error) T {
@@ -49,16 +55,18 @@ func must[T any](value T, err error) T {
 }
 
 func start(t *testing.T, limits ...string) *node {
-	db := must(store.Open(t.TempDir()))
+	dir := t.TempDir()
+	db := must(store.Open(dir))
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	n := &node{t: t, url: "http://" + listener.Addr().String(), held: make(chan chan error)}
 	n.Core = core.New(core.Config{
 		Store: db, Storage: n, Limits: must(protocol.NewLimits(protocol.Swarm, limits...)),
-		Notary: signing.NewNotary("localhost", signing.NewKey()), Metrics: must(metrics.New()),
+		Notary: signing.NewNotary("localhost", signing.NewKey(), ""), Metrics: must(metrics.New()),
+		DiskFree: func() (int64, error) { return folder.Free(dir) },
 	})
 	gateway := api.New(n.Core, api.Config{Profile: protocol.Swarm, AdminToken: "admin"})
 	n.Start()
-	go func() { _ = gateway.Serve(listener) }()
+	go func() { _ = gateway.Serve(listener, nil) }()
 	t.Cleanup(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()

@@ -3,14 +3,24 @@
 package api
 
 import (
+	"bytes"
 	"context"
+	"crypto/tls"
+	"log"
 	"log/slog"
 	"net"
 	"net/http"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"beacon/actors/core"
+	"beacon/actors/directory"
+	"beacon/actors/upkeep"
+	"beacon/gateway/auditor"
+	"beacon/gateway/intake"
 	"beacon/gateway/stream"
+	"beacon/runtime/protocol"
 	"beacon/runtime/signing"
 )
 
@@ -22,6 +32,9 @@ type Config struct {
 	PublicReads bool
 	AdminToken  string
 	Version     string
+	Proxies     Proxies
+	Data        string // the data folder
+	Upkeep      *upkeep.Upkeep
 }
 
 // Server is one listener's gateway.
@@ -29,6 +42,11 @@ type Server struct {
 	*core.Core
 	config    Config
 	streams   *stream.Gateway
+	directory *directory.Directory
+	auditor   *auditor.Auditor
+	intake    *intake.Intake
+	replies   *semaphore.Weighted // bytes of large replies being written
+	started   protocol.Time
 	http      *http.Server
 	mux       *http.ServeMux
 	addresses addresses
@@ -36,9 +54,18 @@ type Server struct {
 	open      tally[string] // streams, by entity
 }
 
+// replyTime is how long a client may take over one reply. A stream has deadlines of its own.
+const replyTime = 2 * time.Minute
+
 // New returns the gateway to a core. Call it before the core starts.
 func New(c *core.Core, config Config) *Server {
-	s := &Server{Core: c, config: config, streams: stream.Start(c), mux: http.NewServeMux()}
+	s := &Server{
+		Core: c, config: config, started: now(), mux: http.NewServeMux(),
+		intake: intake.New(c.Limits.Max(protocol.InflightBytes)), replies: semaphore.NewWeighted(replyBytes),
+		directory: directory.Start(c.Actors, c.Store), auditor: auditor.Start(c),
+	}
+	s.streams = stream.Start(c, s.intake)
+	c.Follow(s.directory.Follow)
 	for _, r := range Routes() {
 		s.mux.Handle(r.Method+" "+r.Path, s.handler(r))
 	}
@@ -47,17 +74,32 @@ func New(c *core.Core, config Config) *Server {
 		Handler:           http.HandlerFunc(s.serveHTTP),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       time.Minute,
-		WriteTimeout:      5 * time.Minute,
+		WriteTimeout:      replyTime,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    32 << 10,
 		ConnContext:       noteExcess,
-		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+		ErrorLog:          log.New(serverLog{}, "", 0),
 	}
 	return s
 }
 
-// Serve answers requests until Shutdown.
-func (s *Server) Serve(listener net.Listener) error { return s.http.Serve(s.counted(listener)) }
+// serverLog takes what net/http has to say, but for failed handshakes, with which any stranger could fill the log.
+type serverLog struct{}
+
+func (serverLog) Write(line []byte) (int, error) {
+	if !bytes.Contains(line, []byte("TLS handshake error")) {
+		slog.Warn("net/http", "says", string(bytes.TrimSpace(line)))
+	}
+	return len(line), nil
+}
+
+// Serve answers requests until Shutdown, with TLS unless secure is nil.
+func (s *Server) Serve(listener net.Listener, secure *tls.Config) error {
+	if listener = s.counted(listener); secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
+	return s.http.Serve(listener)
+}
 
 // Shutdown stops listening, answers what was admitted, and then ends the streams. It gives up when ctx ends.
 func (s *Server) Shutdown(ctx context.Context) {
@@ -71,6 +113,8 @@ func (s *Server) Shutdown(ctx context.Context) {
 	s.Drain(ctx)
 	s.streams.Stop(ctx)
 	<-idle
+	s.auditor.Stop(ctx)
+	s.directory.Stop()
 }
 
 func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
@@ -78,6 +122,7 @@ func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
 	header["X-Content-Type-Options"], header["Cache-Control"] = noSniff, noStore
 	if s.localOnly() {
 		if err := checkLocal(r); err != nil {
+			s.auditor.Note(auditor.Request{Address: s.config.Proxies.origin(r).host, Action: "foreign request", Outcome: outcomeOf(err)})
 			s.refuse(w, err)
 			return
 		}

@@ -31,6 +31,7 @@ const (
 // Auditor is safe for concurrent use.
 type Auditor struct {
 	core     *core.Core
+	stop     context.CancelFunc
 	flushing sync.Mutex
 	unsaved  []store.Write // of a flush whose outcome is unknown
 
@@ -45,9 +46,19 @@ type Auditor struct {
 	overflow      map[string]int // by outcome
 }
 
-// New returns a node's auditor.
-func New(c *core.Core) *Auditor {
-	return &Auditor{core: c, places: map[Request]int{}, byAddress: map[string]int{}, overflow: map[string]int{}}
+// Start returns a node's auditor, which writes every second until Stop.
+func Start(c *core.Core) *Auditor {
+	a := &Auditor{core: c, places: map[Request]int{}, byAddress: map[string]int{}, overflow: map[string]int{}}
+	ctx, stop := context.WithCancel(context.Background())
+	a.stop = stop
+	go a.run(ctx)
+	return a
+}
+
+// Stop writes what is left.
+func (a *Auditor) Stop(ctx context.Context) {
+	a.stop()
+	a.Flush(ctx)
 }
 
 // Note records a request.
@@ -106,8 +117,7 @@ func (a *Auditor) take(all bool) []protocol.AuditEntry {
 	return entries
 }
 
-// Run writes the log every second until ctx ends.
-func (a *Auditor) Run(ctx context.Context) {
+func (a *Auditor) run(ctx context.Context) {
 	ticks := time.NewTicker(time.Second)
 	defer ticks.Stop()
 	for {

@@ -25,7 +25,7 @@ const maxProblems = 100
 
 type checker struct {
 	Report
-	db *store.Store
+	db       *store.Store
 	view     *store.View
 	notary   *signing.Notary
 	progress func(Report)

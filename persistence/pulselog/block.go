@@ -100,7 +100,7 @@ func (p *packer) encode(r *Record) {
 	for _, n := range [...]uint64{r.Seq, uint64(r.TS), bit(r.Private), r.Upto, r.Root, r.Parent, r.Last} {
 		p.number(n)
 	}
-	for _, text := range [...]string{r.From, r.To.Beacon, r.To.Channel, r.OwnerSig, r.Origin, r.RemovedHash} {
+	for _, text := range [...]string{r.From, r.To.Beacon, r.To.Channel, r.OwnerSig, r.SignedTo, r.Origin, r.RemovedHash} {
 		p.buffer = store.AppendField(p.buffer, text)
 	}
 	p.buffer = store.AppendField(p.buffer, r.Head)
@@ -146,7 +146,8 @@ func (u *unpacker) unpack(block []byte, visit func(*Record) bool) (bool, error) 
 	for r := &u.record; len(u.Rest) > 0; {
 		r.Seq, r.TS, r.Private, r.Upto = u.Number(), protocol.Time(u.Number()), u.Number() == 1, u.Number()
 		r.Root, r.Parent, r.Last = u.Number(), u.Number(), u.Number()
-		r.From, r.To.Beacon, r.To.Channel, r.OwnerSig, r.Origin, r.RemovedHash = u.text(), u.text(), u.text(), u.text(), u.text(), u.text()
+		r.From, r.To.Beacon, r.To.Channel = u.text(), u.text(), u.text()
+		r.OwnerSig, r.SignedTo, r.Origin, r.RemovedHash = u.text(), u.text(), u.text(), u.text()
 		r.Head, r.Payload = u.Bytes(), u.payload()
 		r.Except, r.Copies = r.Except[:0], r.Copies[:0]
 		for range u.Count() {

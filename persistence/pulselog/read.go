@@ -114,7 +114,7 @@ func Find(view *store.View, seq uint64) (found *Record, err error) {
 func (r *Record) Clone() *Record {
 	c := *r
 	c.Head, c.Payload, c.Except, c.Copies = slices.Clone(r.Head), slices.Clone(r.Payload), nil, nil
-	for _, text := range []*string{&c.From, &c.To.Beacon, &c.To.Channel, &c.OwnerSig, &c.Origin, &c.RemovedHash} {
+	for _, text := range []*string{&c.From, &c.To.Beacon, &c.To.Channel, &c.OwnerSig, &c.SignedTo, &c.Origin, &c.RemovedHash} {
 		*text = strings.Clone(*text)
 	}
 	for _, handle := range r.Except {

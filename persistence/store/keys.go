@@ -10,9 +10,10 @@ type Space byte
 const (
 	Blocks      Space = 'L' // last seq → pulse records
 	Topics      Space = 'T' // topic, last seq of a block → its only sender in that block, if there is just one
-	Audit       Space = 'a' // last position → audit entries
+	Allowances  Space = 'a' // entity id, limit → when it last proposed or commented; expires
 	Beacons     Space = 'b' // handle → beacon
 	Channels    Space = 'c' // channel → member count
+	Dockets     Space = 'd' // status or none, category or none, inverted ordinal → proposal id
 	Entities    Space = 'e' // id → entity
 	Gaps        Space = 'g' // → the stretches of seq that retention or a restore removed
 	heads       Space = 'h' // → seq of the last commit
@@ -20,9 +21,13 @@ const (
 	Members     Space = 'm' // channel, end, ordinal → span
 	Claims      Space = 'n' // namespace, name → holder
 	Owned       Space = 'o' // entity id, handle
+	Proposals   Space = 'p' // id → proposal
 	Quarantines Space = 'q' // entity id, end → entity id
 	Revisions   Space = 'r' // handle, rev → revision
 	Subscribed  Space = 's' // handle, end, channel → span as a plain member
+	Threads     Space = 't' // proposal id, number → post
+	Audit       Space = 'u' // last position → audit entries
+	Endorsers   Space = 'v' // proposal id, entity id
 	StepStates  Space = 'w' // handle → state of its windows and throttles
 	scratch     Space = 'z' // written and dropped by Reclaim
 )
