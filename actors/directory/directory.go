@@ -33,7 +33,8 @@ type Directory struct {
 // Start returns a directory that has read nothing yet. Its Follow must see every commit.
 func Start(actors *actor.ActorSystem, s *store.Store) *Directory {
 	d := &Directory{store: s, root: actors.Root}
-	d.pid = d.root.Spawn(system.Props(func() actor.Actor { return &keeper{directory: d} }))
+	d.pid = d.root.Spawn(system.Props(func() actor.Actor { return &keeper{directory: d} },
+		actor.WithGuardian(actor.RestartingSupervisorStrategy()))) // the default gives up after ten restarts
 	return d
 }
 

@@ -8,6 +8,7 @@ import (
 	"beacon/persistence/catalog"
 	"beacon/persistence/store"
 	"beacon/runtime/harmonics"
+	"beacon/runtime/protocol"
 )
 
 // news is what one commit changed.
@@ -48,7 +49,7 @@ func (k *keeper) Receive(ctx actor.Context) {
 	case *news:
 		k.hear(m)
 	case question:
-		m.answered <- k.answer(m)
+		k.ask(m)
 	case recalled:
 		k.recall(m)
 	}
@@ -72,6 +73,13 @@ func (k *keeper) hear(n *news) {
 			k.index.pulsed(at, pulse.seq, pulse.beat)
 		}
 	}
+}
+
+// ask replies even if the actor panics, since the caller has no deadline.
+func (k *keeper) ask(q question) {
+	var err error = protocol.Retry("the directory failed, and is loading again")
+	defer func() { q.answered <- err }()
+	err = k.answer(q)
 }
 
 func (k *keeper) answer(q question) (err error) {
