@@ -128,15 +128,16 @@ var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 // replyWith sends JSON that is written by hand, into a borrowed buffer.
 func (c *call) replyWith(status int, encode func(dst []byte) ([]byte, error)) error {
 	buffer := buffers.Get().(*bytes.Buffer)
-	defer buffers.Put(buffer)
 	buffer.Reset()
 	body, err := encode(buffer.AvailableBuffer())
 	if err == nil {
 		err = c.send(status, body)
 	}
-	if cap(body) > buffer.Cap() {
+	// A page's buffer is not kept: a small reply to a slow reader would hold all of it, uncounted.
+	if cap(body) > buffer.Cap() && cap(body) <= 2*largeReply {
 		*buffer = *bytes.NewBuffer(body)
 	}
+	buffers.Put(buffer)
 	return err
 }
 

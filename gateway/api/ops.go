@@ -61,6 +61,9 @@ func (s *session) sendBatch(m *message) error {
 	return s.send(m, (*sending).parseBatch, (*sending).appendBatchAck)
 }
 
+// pulseOverhead is about what a pulse's draft, record and outcome take, however few its bytes on the wire.
+const pulseOverhead = 768
+
 func (s *session) send(m *message, parse func(*sending, []byte) error, ack func(*sending, []byte) ([]byte, error)) error {
 	if s.caller == nil {
 		return errNotAuthenticated
@@ -73,6 +76,9 @@ func (s *session) send(m *message, parse func(*sending, []byte) error, ack func(
 	m.target = out.Beacon
 	if err := parse(out, m.pulses); err != nil {
 		return err
+	}
+	if len(out.Pulses) > 1 {
+		m.slot.Hold(len(out.Pulses) * pulseOverhead)
 	}
 	out.submit(s.conn.Context(), len(m.object), func(err error) {
 		if err != nil {

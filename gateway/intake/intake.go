@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math/bits"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
@@ -26,7 +27,19 @@ type Intake struct {
 // New returns an intake that holds up to capacity bytes of large requests.
 func New(capacity int) *Intake { return &Intake{semaphore.NewWeighted(int64(capacity)), capacity} }
 
-var buffers = sync.Pool{New: func() any { return new(Request) }}
+// buffers has a pool for each order of room held, so that no request sits in a buffer far larger than it counts for.
+var buffers [65]sync.Pool
+
+func pool(held int64) *sync.Pool { return &buffers[bits.Len64(uint64(held))] }
+
+func (in *Intake) borrow(held int64) *Request {
+	r, _ := pool(held).Get().(*Request)
+	if r == nil {
+		r = new(Request)
+	}
+	r.from, r.held = in, held
+	return r
+}
 
 // Request is a request's bytes, until Release.
 type Request struct {
@@ -39,13 +52,17 @@ type Request struct {
 // Read reads a request of up to limit bytes. If it proves large, wait is called with the function that waits for room,
 // and says how long that may take.
 func (in *Intake) Read(from io.Reader, limit int, wait func(acquire func(context.Context) error) error) (*Request, error) {
-	r := buffers.Get().(*Request)
-	r.from, r.limit = in, io.LimitedReader{R: from, N: int64(min(limit, Small)) + 1}
+	r := in.borrow(0)
+	r.limit = io.LimitedReader{R: from, N: int64(min(limit, Small)) + 1}
 	_, err := r.ReadFrom(&r.limit)
 	if err == nil && r.Len() > Small && limit > Small {
 		cost := int64(min(limit, in.capacity))
 		if err = wait(func(ctx context.Context) error { return in.room.Acquire(ctx, cost) }); err == nil {
-			r.held, r.limit.N = cost, int64(limit-Small)
+			start := r
+			r = in.borrow(cost)
+			r.Write(start.Bytes())
+			start.Release()
+			r.limit = io.LimitedReader{R: from, N: int64(limit - Small)}
 			_, err = r.ReadFrom(&r.limit)
 		}
 	}
@@ -65,6 +82,6 @@ func (r *Request) Release() {
 		r.from.room.Release(r.held)
 	}
 	r.Reset()
-	r.held, r.limit.R = 0, nil
-	buffers.Put(r)
+	r.limit.R = nil
+	pool(r.held).Put(r)
 }

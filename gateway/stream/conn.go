@@ -66,6 +66,10 @@ func (c *Conn) Next(bytes int) *Slot {
 	if !c.window.acquire(c.ctx, cost) {
 		return nil
 	}
+	return c.slot(cost)
+}
+
+func (c *Conn) slot(cost int64) *Slot {
 	c.slots++
 	return &Slot{conn: c, number: c.slots, cost: cost}
 }
@@ -81,7 +85,7 @@ func (c *Conn) finish(why Ending) {
 // Encoder appends one message. It runs in the connection's actor, so receipts are signed in parallel across connections.
 type Encoder func(dst []byte) []byte
 
-// Slot is one reply's place in the order. Exactly one of its methods must be called, from any goroutine.
+// Slot is one reply's place in the order. Exactly one of the methods that fill it must be called, from any goroutine.
 type Slot struct {
 	conn   *Conn
 	number uint64
@@ -98,6 +102,12 @@ type follow struct {
 	topic   protocol.Topic
 	since   uint64
 	confirm func(dst []byte, cursor uint64) []byte
+}
+
+// Hold counts further bytes that the request keeps until its reply is written. Call it before the slot is filled.
+func (s *Slot) Hold(bytes int) {
+	s.cost += int64(bytes)
+	s.conn.window.add(int64(bytes))
 }
 
 // Reply sends a message.

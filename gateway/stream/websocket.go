@@ -100,6 +100,10 @@ func (s *socket) read(session Session) error {
 	}
 	var slow *time.Timer
 	message, err := s.intake.Read(frames, s.limit, func(acquire func(context.Context) error) error {
+		// The window comes first, or a client that reads no replies would wait for it with everyone's intake in hand.
+		if !s.conn.window.acquire(s.conn.ctx, 0) {
+			return context.Canceled
+		}
 		err := acquire(s.conn.ctx)
 		slow = time.AfterFunc(messageTime, s.hurry)
 		return err
@@ -116,11 +120,21 @@ func (s *socket) read(session Session) error {
 		return err
 	case err == nil:
 		defer message.Release()
-		if slot := s.conn.Next(message.Len()); slot != nil {
+		if slot := s.place(message.Len()); slot != nil {
 			session.Handle(slot, message.Bytes())
 		}
 	}
 	return nil
+}
+
+// place is Conn.Next, but a large message has done its waiting before it was read.
+func (s *socket) place(bytes int) *Slot {
+	if bytes <= intake.Small || s.conn.ctx.Err() != nil {
+		return s.conn.Next(bytes)
+	}
+	slot := s.conn.slot(0)
+	slot.Hold(bytes)
+	return slot
 }
 
 func (s *socket) pong(data string) error {

@@ -47,6 +47,16 @@ func (w *window) acquire(ctx context.Context, cost int64) bool {
 	return false
 }
 
+// add counts what is in memory already, so it does not wait.
+func (w *window) add(cost int64) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.closed {
+		w.held += cost
+		w.shared.Add(cost)
+	}
+}
+
 func (w *window) release(cost int64) {
 	if cost == 0 {
 		return
