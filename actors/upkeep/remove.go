@@ -25,5 +25,6 @@ func (u *Upkeep) Remove(ctx context.Context, seq uint64) (removed int, err error
 	if err != nil {
 		return 0, err
 	}
+	u.recount()
 	return removed, u.core.Write(ctx, writes, core.Essential)
 }

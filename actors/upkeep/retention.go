@@ -24,14 +24,8 @@ type Policy struct {
 	Bytes int64
 }
 
-const (
-	// stepBytes is how much one commit deletes.
-	stepBytes = 16 << 20
-	// Space is reclaimed once a quarter as much has been deleted as is kept, or reclaimAfter has passed, but never for
-	// less than reclaimBytes unless the disk is full.
-	reclaimBytes = 4 << 20
-	reclaimAfter = time.Hour
-)
+// stepBytes is how much one commit deletes.
+const stepBytes = 16 << 20
 
 // Upkeep erases for one node.
 type Upkeep struct {
@@ -41,8 +35,9 @@ type Upkeep struct {
 	// mu keeps a block from being rewritten after it was deleted, and guards the rest.
 	mu        sync.Mutex
 	logs      [2]log
-	deleted   int64 // since reclaimed
-	reclaimed time.Time
+	deleted   int64     // since reclaimed
+	reclaimed time.Time // zero until the first time since the start
+	failed    time.Time
 }
 
 // log is a space whose keys end in a time. The blocks up to trimmed are gone, and bytes counts the rest up to counted.
@@ -61,7 +56,7 @@ type block struct {
 
 // New returns a node's upkeep.
 func New(c *core.Core, policy Policy) *Upkeep {
-	return &Upkeep{core: c, policy: policy, logs: [2]log{{space: store.Blocks}, {space: store.Audit}}, reclaimed: time.Now()}
+	return &Upkeep{core: c, policy: policy, logs: [2]log{{space: store.Blocks}, {space: store.Audit}}}
 }
 
 // Run applies the policy every second until ctx ends.
@@ -72,7 +67,7 @@ func (u *Upkeep) Run(ctx context.Context) {
 	ticks := time.NewTicker(time.Second)
 	defer ticks.Stop()
 	for {
-		if err := u.apply(ctx); err != nil && ctx.Err() == nil && protocol.CodeOf(err) != protocol.Unavailable {
+		if err := u.apply(ctx); err != nil && ctx.Err() == nil && protocol.CodeOf(err) != protocol.Unavailable && protocol.CodeOf(err) != protocol.StorageFull {
 			slog.Error("retention failed, and will try again", "cause", err)
 		}
 		select {
@@ -95,13 +90,17 @@ func (u *Upkeep) apply(ctx context.Context) error {
 			return err
 		}
 	}
-	full := u.core.Full()
-	due := u.deleted >= max(reclaimBytes, u.kept()/4) || u.deleted >= reclaimBytes && time.Since(u.reclaimed) > reclaimAfter
-	if ctx.Err() != nil || !due && (!full || u.deleted == 0) {
+	if ctx.Err() != nil {
 		return nil
 	}
-	u.deleted, u.reclaimed = 0, time.Now()
-	return u.core.Store.Reclaim(full)
+	return u.reclaim()
+}
+
+// recount starts the count again, for when blocks may have changed under it.
+func (u *Upkeep) recount() {
+	for i := range u.logs {
+		u.logs[i].counted, u.logs[i].bytes = u.logs[i].trimmed, 0
+	}
 }
 
 func (u *Upkeep) kept() int64 { return u.logs[0].bytes + u.logs[1].bytes }
@@ -193,6 +192,7 @@ func (u *Upkeep) trim(ctx context.Context) (bool, error) {
 		err = u.core.Write(ctx, writes, core.Essential)
 	}
 	if err != nil {
+		u.recount() // it may have been committed all the same
 		return false, err
 	}
 	for _, b := range doomed {

@@ -6,6 +6,7 @@ import (
 
 	"beacon/persistence/check"
 	"beacon/persistence/folder"
+	"beacon/persistence/store"
 )
 
 type checkCommand struct {
@@ -22,14 +23,11 @@ func (c *checkCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	db, err := openStore(data)
-	if err != nil {
-		return err
+	if _, err := folder.RunningURL(c.Data); err == nil {
+		return fmt.Errorf("the data folder %s is in use by a running node; stop that first", c.Data)
 	}
-	line := newProgress()
-	report, err := check.Run(db, data.Notary(), func(r check.Report) { line.update("Checked %d beacons and %d pulses", r.Beacons, r.Pulses) })
-	line.clear()
-	if err := errors.Join(err, db.Close()); err != nil {
+	report, err := examine(data)
+	if err != nil {
 		return err
 	}
 	if c.JSON {
@@ -45,4 +43,22 @@ func (c *checkCommand) Run() error {
 		return fmt.Errorf("%s is damaged; restore it from a backup", c.Data)
 	}
 	return err
+}
+
+// examine opens the store only if its tables are sound.
+func examine(data *folder.Folder) (report check.Report, err error) {
+	for _, damage := range store.VerifyTables(data.StoreDir()) {
+		report.Problems = append(report.Problems, damage.Error())
+	}
+	if len(report.Problems) > 0 {
+		return report, nil
+	}
+	db, err := openStore(data)
+	if err != nil {
+		return report, err
+	}
+	line := newProgress()
+	defer line.clear()
+	report, err = check.Run(db, data.Notary(), func(r check.Report) { line.update("Checked %d beacons and %d pulses", r.Beacons, r.Pulses) })
+	return report, errors.Join(err, db.Close())
 }

@@ -110,7 +110,7 @@ func (r *reader) bytes(n uint64) []byte {
 
 // Read checks a backup, and passes its writes to use as it goes. They count only if it returns no error.
 func Read(from io.Reader, use func([]store.Write) error) (header Header, err error) {
-	r := &reader{from: bufio.NewReaderSize(from, 1<<20), sum: sha256.New()}
+	r := &reader{from: bufio.NewReaderSize(from, 64<<10), sum: sha256.New()}
 	if string(r.bytes(uint64(len(magic)))) != magic {
 		return header, errors.New("it is not a Beacon backup")
 	}

@@ -39,6 +39,7 @@ func (c *checker) beacons() {
 		if owner, err := catalog.LoadEntity(c.view, b.EntityID); c.read(of, err) && (owner == nil || owner.Pubkey != b.OwnerPubkey || owner.Trust != b.Trust) {
 			c.problem("%s: its owner is missing, or has another key or trust level", of)
 		}
+		c.implied[store.StepStates] += c.count(store.NewKey(store.StepStates, b.Handle))
 		c.lineage(of, b)
 		c.read(of+": its schema, steps or their state", c.steps(b))
 		c.progress(c.Report)
@@ -121,5 +122,12 @@ func hasInbound(b *protocol.Beacon) bool {
 func (c *checker) others() {
 	c.read("the audit log", c.view.Scan(store.NewKey(store.Audit), nil, func(_ store.Key, value []byte) (bool, error) {
 		return true, json.Unmarshal(value, new([]protocol.AuditEntry))
+	}))
+	c.read("an allowance", c.view.Scan(store.NewKey(store.Allowances), nil, func(_ store.Key, value []byte) (bool, error) {
+		times := store.Fields{Rest: value}
+		for len(times.Rest) > 0 {
+			times.Number()
+		}
+		return true, times.Err
 	}))
 }

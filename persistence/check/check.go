@@ -34,7 +34,8 @@ type checker struct {
 	implied map[store.Space]int
 }
 
-// Run checks a store, and calls progress now and then.
+// Run checks a store, and calls progress now and then. Call store.VerifyTables first: Badger's iterators stop at damage
+// without saying so.
 func Run(db *store.Store, notary *signing.Notary, progress func(Report)) (Report, error) {
 	view, err := db.LongView()
 	if err != nil {
@@ -42,17 +43,21 @@ func Run(db *store.Store, notary *signing.Notary, progress func(Report)) (Report
 	}
 	defer view.Close()
 	c := &checker{db: db, view: view, notary: notary, progress: progress, implied: map[store.Space]int{}}
-	c.read("the tables", db.VerifyChecksums())
-	if len(c.Problems) == 0 { // Badger's iterators stop at damage without saying so
-		c.entities()
-		c.beacons()
-		c.channels()
-		c.pulses()
-		c.others()
-		c.strays()
+	for _, part := range []func(){c.entities, c.beacons, c.channels, c.pulses, c.proposals, c.others, c.strays} {
+		c.survive(part)
 	}
 	c.Valid = len(c.Problems) == 0
 	return c.Report, nil
+}
+
+// survive reports a panic as damage: decoders trust the lengths in what the node wrote.
+func (c *checker) survive(part func()) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.problem("a key or value cannot be read: %v", cause)
+		}
+	}()
+	part()
 }
 
 func (c *checker) problem(format string, args ...any) {
@@ -101,7 +106,8 @@ func (c *checker) strays() {
 	for space, name := range map[store.Space]string{
 		store.Entities: "entities", store.Revisions: "revisions", store.Claims: "claimed names", store.Owned: "owned beacons",
 		store.Quarantines: "quarantines", store.Members: "memberships", store.Subscribed: "inbox spans",
-		store.Channels: "member counts", store.Topics: "topic index entries",
+		store.Channels: "member counts", store.Topics: "topic index entries", store.Dockets: "proposal list entries",
+		store.Threads: "posts", store.Endorsers: "endorsers", store.StepStates: "states of steps",
 	} {
 		if stored := c.count(store.NewKey(space)); stored != c.implied[space] {
 			c.problem("there are %d %s where the data calls for %d", stored, name, c.implied[space])

@@ -15,6 +15,7 @@ import (
 type pulseChecker struct {
 	*checker
 	cache      *catalog.Cache
+	gaps       pulselog.Gaps
 	last       uint64
 	signatures signing.Verifier
 }
@@ -22,7 +23,7 @@ type pulseChecker struct {
 func (c *checker) pulses() {
 	gaps, err := pulselog.LoadGaps(c.view)
 	c.read("the gaps", err)
-	p := &pulseChecker{checker: c, cache: catalog.NewCache(c.db), last: gaps.Cut()}
+	p := &pulseChecker{checker: c, cache: catalog.NewCache(c.db), gaps: gaps}
 	c.read("a block of pulses", pulselog.ScanBlocks(c.view, func(last uint64, records []*pulselog.Record) {
 		of := "the block that ends at " + protocol.PulseID(last)
 		for _, r := range records {
@@ -53,6 +54,9 @@ func (p *pulseChecker) record(r *pulselog.Record) {
 	of := "pulse " + protocol.PulseID(r.Seq)
 	if r.Seq <= p.last {
 		p.problem("%s: it is out of order", of)
+	}
+	if later := p.gaps.After(r.Seq - 1); len(later) > 0 && later[0].From == r.Seq {
+		p.problem("%s: it lies in a gap", of)
 	}
 	p.last = r.Seq
 	var pulse protocol.Pulse

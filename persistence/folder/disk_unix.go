@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// Free returns the bytes that can still be written where path is.
-func Free(path string) (int64, error) {
+// available returns the bytes that can still be written where path is.
+func available(path string) (int64, error) {
 	var disk syscall.Statfs_t
 	err := syscall.Statfs(path, &disk)
 	return int64(disk.Bavail) * int64(disk.Bsize), err //nolint:unconvert // the types differ between systems

@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Free returns the bytes that can still be written where path is.
-func Free(path string) (int64, error) {
+// available returns the bytes that can still be written where path is.
+func available(path string) (int64, error) {
 	name, err := windows.UTF16PtrFromString(path)
 	if err != nil {
 		return 0, err

@@ -23,6 +23,9 @@ type Write struct {
 func (s *Store) Commit(head Head, writes []Write) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
+	if !s.roomFor(writes) { // another program can fill the disk after a request was admitted
+		return ErrNoRoom
+	}
 	s.attempted = max(s.attempted, head.Version)
 	writes = append(slices.Clip(writes), head.write())
 	rest, err := s.commitSome(head.Version, writes, false)

@@ -2,8 +2,12 @@ package store
 
 import (
 	"errors"
+	"log/slog"
+	"time"
 
 	"github.com/dgraph-io/badger/v4"
+
+	"beacon/persistence/folder"
 )
 
 // smallTree is the size up to which rewriting all of Badger's tables takes only seconds.
@@ -19,34 +23,55 @@ func (s *Store) Reclaim(urgent bool) error {
 	for _, level := range s.db.Levels() {
 		tree += level.Size
 	}
+	var err error
 	if urgent || tree < smallTree {
-		if err := s.flush(); err != nil {
-			return err
-		}
-		if err := s.db.Flatten(1); err != nil {
-			return err
-		}
+		err = s.compact()
 	}
+	return errors.Join(err, s.collect())
+}
+
+func (s *Store) compact() error {
+	if !s.roomToCompact() {
+		return ErrNoRoom
+	}
+	if err := s.flush(); err != nil {
+		return err
+	}
+	return s.db.Flatten(1)
+}
+
+// flush moves Badger's memory table to disk. Dropping a prefix that has a key is the one call that does so, and it
+// holds up reads and writes meanwhile.
+func (s *Store) flush() error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	began := time.Now()
+	s.db.SetDiscardTs(s.oldest(true))
+	// The first key draws the oldest tables in again: a backup may have kept their deleted blocks alive last time.
+	if _, err := s.commitSome(s.Head().Version, []Write{{Key: NewKey(Blocks), Delete: true}, {Key: NewKey(scratch)}}, false); err != nil {
+		return err
+	}
+	err := s.db.DropPrefix(NewKey(scratch))
+	if took := time.Since(began); took > time.Second {
+		slog.Warn("reclaiming space held up reads and writes", "for", took)
+	}
+	return err
+}
+
+// collect deletes the files of the value log that are mostly dead. What lives in one is copied first, so the less room
+// there is, the more must be dead.
+func (s *Store) collect() error {
 	for {
-		if err := s.db.RunValueLogGC(0.5); errors.Is(err, badger.ErrNoRewrite) {
+		room := s.room()
+		if room <= 0 {
+			return ErrNoRoom
+		}
+		largest := min(valueFileBytes, folder.UsedBy(s.dir, ".vlog")+1)
+		dead := max(0.5, 1-float64(room)/float64(2*largest))
+		if err := s.db.RunValueLogGC(dead); errors.Is(err, badger.ErrNoRewrite) {
 			return nil
 		} else if err != nil {
 			return err
 		}
 	}
 }
-
-// flush moves Badger's memory table to disk. Dropping a prefix that has a key is the one call that does so.
-func (s *Store) flush() error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	version := s.Head().Version
-	s.db.SetDiscardTs(s.oldest(true))
-	if _, err := s.commitSome(version, []Write{{Key: NewKey(scratch)}}, false); err != nil {
-		return err
-	}
-	return s.db.DropPrefix(NewKey(scratch))
-}
-
-// VerifyChecksums reads every table, and returns the first damage that it finds.
-func (s *Store) VerifyChecksums() error { return s.db.VerifyChecksum() }

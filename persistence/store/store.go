@@ -26,6 +26,7 @@ type Head struct {
 // Store is one open Badger folder. One goroutine at a time may commit; any number may read.
 type Store struct {
 	db        *badger.DB
+	dir       string
 	log       *logger
 	writing   sync.Mutex // held by a commit, and by Reclaim while Badger takes none
 	attempted uint64     // the highest version given to Badger, committed or not
@@ -39,7 +40,7 @@ type Store struct {
 
 // Open opens or creates the store in dir, and undoes any commit that a crash cut short.
 func Open(dir string) (*Store, error) {
-	s := &Store{log: new(logger), readers: map[reader]int{}}
+	s := &Store{dir: dir, log: new(logger), readers: map[reader]int{}}
 	options := badger.DefaultOptions(dir).
 		WithSyncWrites(true).
 		WithLogger(s.log).
@@ -52,7 +53,7 @@ func Open(dir string) (*Store, error) {
 		WithBlockCacheSize(64 << 20).
 		WithValueThreshold(LargeValue).
 		WithValueLogMaxEntries(1024). // about 70 MB: only a finished file can be freed
-		WithValueLogFileSize(256 << 20)
+		WithValueLogFileSize(valueFileBytes)
 	var err error
 	if s.db, err = openBadger(options); err != nil {
 		return nil, err
@@ -65,6 +66,8 @@ func Open(dir string) (*Store, error) {
 
 // LargeValue is the size from which a value goes to Badger's value log, where compaction does not copy it.
 const LargeValue = 64 << 10
+
+const valueFileBytes = 256 << 20
 
 // openBadger uses managed mode, where we number the versions. Badger has no error values for these two cases.
 func openBadger(options badger.Options) (*badger.DB, error) {
@@ -89,6 +92,9 @@ func (s *Store) Close() error {
 	s.closed = true
 	s.mu.Unlock()
 	s.views.Wait()
+	if s.room() <= 0 {
+		return nil // closing would write a table, and every commit is synced without it
+	}
 	return s.db.Close()
 }
 
