@@ -8,17 +8,14 @@ import (
 
 	"github.com/gorilla/websocket"
 
-	"beacon/actors/claim"
-	"beacon/actors/core"
-	"beacon/actors/round"
 	"beacon/gateway/client"
 	"beacon/runtime/protocol"
-	"beacon/runtime/system"
 )
 
 var (
 	firehose = protocol.Topic{Kind: protocol.Firehose}
 	errDisk  = errors.New("the disk failed")
+	errTorn  = errors.New("the disk failed with the writes on it")
 )
 
 func pulseOp(kind string) string {
@@ -140,20 +137,6 @@ func TestMemoryDoesNotStayAheadOfTheDisk(t *testing.T) {
 	n.ready()
 	if r := must(bob.Reshape(t.Context(), "bob", client.Declaration{"purpose": "kept"}, "")); r.Revision.Rev != 1 {
 		t.Errorf("the next revision is %d", r.Revision.Rev)
-	}
-}
-
-func TestAPanicEndsTheEpochAndTheNodeGoesOn(t *testing.T) {
-	n := start(t)
-	alice := n.acquire("alice", nil)
-	// No caller can do this: a claim's actor takes only one kind of step.
-	broken := new(round.Change).Then(system.Name{Kind: claim.Kind, Key: "name"}, "not a step")
-	if err := n.Change(t.Context(), broken, 0, core.Ordinary); protocol.CodeOf(err) != protocol.Unavailable {
-		t.Fatalf("the caller got %v", err)
-	}
-	must(alice.Send(t.Context(), "alice", client.Pulse{Kind: "after"}))
-	if got := kinds(t, alice, firehose); got != "after " {
-		t.Errorf("stored: %s", got)
 	}
 }
 

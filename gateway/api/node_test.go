@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"context"
+	"errors"
 	"net"
 	"slices"
 	"sync/atomic"
@@ -27,16 +28,20 @@ type node struct {
 	t   *testing.T
 	url string
 
+	doomed bool // the test expects the core to stop by itself
+
 	holding atomic.Bool
 	held    chan chan error // a commit that waits for the test's word
 }
 
-// Commit implements journal.Storage. A held commit gets to the real store only if the test sends nil.
+// Commit implements journal.Storage. A held commit gets to the real store only if the test sends nil or errTorn.
 func (n *node) Commit(head store.Head, writes []store.Write) error {
 	if !onlyAudit(writes) && n.holding.CompareAndSwap(true, false) {
 		verdict := make(chan error)
 		n.held <- verdict
-		if err := <-verdict; err != nil {
+		if err := <-verdict; errors.Is(err, errTorn) {
+			return n.tear(head, writes)
+		} else if err != nil {
 			return err
 		}
 	}
@@ -71,8 +76,8 @@ func start(t *testing.T, limits ...string) *node {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
 		gateway.Shutdown(ctx)
-		if err := n.Close(); err != nil {
-			t.Error(err)
+		if err := n.Close(); (err != nil) != n.doomed {
+			t.Errorf("the core closed with %v", err)
 		}
 		_ = db.Close()
 	})
@@ -91,6 +96,16 @@ func (n *node) ready() {
 	for range time.Tick(time.Millisecond) {
 		if n.Ready() {
 			return
+		}
+	}
+}
+
+// until waits for a condition on the core's census.
+func (n *node) until(what string, holds func(awake, queued, pending int) bool) {
+	n.t.Helper()
+	for tick, deadline := time.Tick(time.Millisecond), time.Now().Add(time.Minute); !holds(n.Census()); <-tick {
+		if time.Now().After(deadline) {
+			n.t.Fatalf("still waiting for %s", what)
 		}
 	}
 }
