@@ -34,6 +34,12 @@ func (s *Store) compact() error {
 	if !s.roomToCompact() {
 		return ErrNoRoom
 	}
+	// Whatever is in level 0 would be compacted while flush holds everyone up. This needs room for deleted keys too.
+	if s.db.Levels()[0].NumTables > 0 && s.room() >= largestCompaction {
+		if err := s.db.Flatten(1); err != nil {
+			return err
+		}
+	}
 	if err := s.flush(); err != nil {
 		return err
 	}
