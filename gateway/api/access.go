@@ -39,7 +39,7 @@ func (s *Server) admit(c *call, access Access) error {
 	if access == Health {
 		return nil
 	}
-	if access == Admin && equalSecrets(bearer(c.Request), s.config.AdminToken) {
+	if access == Admin && s.config.AdminToken != "" && equalSecrets(bearer(c.Request), s.config.AdminToken) {
 		return nil
 	}
 	if err := s.checkConnection(c); err != nil {
@@ -47,6 +47,7 @@ func (s *Server) admit(c *call, access Access) error {
 	}
 	var unidentified error
 	if c.caller, unidentified = s.identify(c); unidentified != nil {
+		c.subject.entity = bannedHolder(bearer(c.Request), unidentified)
 		if err := s.chargeRequest(c.address); err != nil {
 			return err
 		}

@@ -2,14 +2,17 @@ package api
 
 import (
 	"cmp"
+	"math"
 	"net/http"
+	"regexp"
 	"strings"
-	"time"
 
 	"beacon/gateway/auditor"
 	"beacon/persistence/audit"
 	"beacon/persistence/store"
+	"beacon/runtime/canon"
 	"beacon/runtime/protocol"
+	"beacon/runtime/signing"
 )
 
 func outcomeOf(err error) string {
@@ -19,10 +22,31 @@ func outcomeOf(err error) string {
 	return string(cmp.Or(protocol.CodeOf(err), protocol.Unavailable))
 }
 
-// nameOrNothing keeps a name for the log only if it is one. A caller may put anything in a path, even its key.
-func nameOrNothing(text string) string {
-	if name, err := protocol.ParseChannel("", text); err == nil && !strings.HasPrefix(name, "bk_") {
-		return name
+// secretShape matches an API key, the admin token or a stream token.
+var secretShape = regexp.MustCompile(`(bk|ba|st)_[a-z0-9_.-]{24}`)
+
+// loggable keeps a name or a topic for the log only if it is one. A caller may put anything there, even a secret.
+func (s *Server) loggable(text string) string {
+	text = protocol.Fold(text)
+	name := text
+	if topic, err := protocol.ParseTopic(text); err == nil && topic.Name != "" {
+		name = topic.Name
+	}
+	invite := protocol.Fold(s.config.Invite)
+	invited := name == invite || len(invite) >= 8 && strings.Contains(name, invite) // a shorter one is in names by chance
+	if name == "" || invited || secretShape.MatchString(name) {
+		return ""
+	}
+	if _, err := protocol.ParseChannel("", name); err != nil {
+		return ""
+	}
+	return text
+}
+
+// bannedHolder names the entity whose key was good, and was refused only because of a ban.
+func bannedHolder(key string, refusal error) string {
+	if credential, ok := signing.ParseAPIKey(key); ok && protocol.CodeOf(refusal) == protocol.Suspended {
+		return credential.EntityID
 	}
 	return ""
 }
@@ -34,7 +58,7 @@ func (s *Server) audit(c *call, err error) {
 	}
 	c.audited = true
 	r := auditor.Request{Address: c.address.host, Action: c.action, Outcome: outcomeOf(err)}
-	r.Target = nameOrNothing(cmp.Or(c.subject.handle, c.PathValue("ref"), c.PathValue("name"), c.PathValue("id")))
+	r.Target = s.loggable(cmp.Or(c.subject.handle, c.PathValue("ref"), c.PathValue("name"), c.PathValue("id")))
 	if r.Entity = c.subject.entity; r.Entity == "" && c.caller != nil {
 		r.Entity = c.caller.EntityID
 	}
@@ -43,7 +67,12 @@ func (s *Server) audit(c *call, err error) {
 
 // audit notes a message on a socket.
 func (s *session) audit(m *message, err error) {
-	s.auditor.Note(auditor.Request{Entity: m.entity, Address: s.address.host, Action: "ws " + m.op, Target: m.target, Outcome: outcomeOf(err)})
+	entity := m.entity
+	if m.op == "auth" && entity == "" {
+		key, _ := canon.Text(canon.Member(m.object, "api_key"))
+		entity = bannedHolder(key, err)
+	}
+	s.auditor.Note(auditor.Request{Entity: entity, Address: s.address.host, Action: "ws " + m.op, Target: s.loggable(m.target), Outcome: outcomeOf(err)})
 }
 
 // audit notes each pulse that left no record of its own, and that the request's own entry will not show.
@@ -56,9 +85,8 @@ func (s *sending) audit(action string) {
 }
 
 func (s *Server) auditLog(c *call) error {
-	s.auditor.Flush(c.Context())
 	after, badAfter := c.number("after", 0)
-	until, badUntil := c.number("until", uint64(time.Now().UnixMicro()))
+	until, badUntil := c.number("until", math.MaxUint64)
 	limit, badLimit := c.limit(1000)
 	q := audit.Query{After: after, Until: until, Limit: limit, Outcome: protocol.Fold(c.query.Get("outcome"))}
 	if err := cmp.Or(badAfter, badUntil, badLimit); err != nil {
@@ -79,5 +107,8 @@ func (s *Server) auditLog(c *call) error {
 			return err
 		}
 	}
+	// With this request's own entry there is always a write to wait for, and so for the pulses on their way before it.
+	s.audit(c, nil)
+	q.Until = min(q.Until, s.auditor.Flush(c.Context()))
 	return s.read(c, func(view *store.View) (any, error) { return audit.Read(view, q) })
 }

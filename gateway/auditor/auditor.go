@@ -17,16 +17,8 @@ import (
 // Request is what makes requests alike. No field may hold a caller's free text.
 type Request struct{ Entity, Address, Action, Target, Outcome string }
 
-// In each period rejections get rejectionEntries, of which one address gets addressEntries. The rest are summed by code
-// for a summaryPeriod at a time.
-const (
-	period           = 10 * time.Minute
-	rejectionEntries = 2000
-	addressEntries   = 500
-	summaryPeriod    = time.Minute
-	// maxWaiting bounds the entries of one second, of any kind.
-	maxWaiting = 50_000
-)
+// maxWaiting bounds the entries of one second, of any kind.
+const maxWaiting = 50_000
 
 // Auditor is safe for concurrent use.
 type Auditor struct {
@@ -35,20 +27,18 @@ type Auditor struct {
 	flushing sync.Mutex
 	unsaved  []store.Write // of a flush whose outcome is unknown
 
-	mu       sync.Mutex
-	position uint64
-	entries  []protocol.AuditEntry
-	places   map[Request]int
-	// The allowance used, and what has been summed.
-	began, summed time.Time
-	rejections    int
-	byAddress     map[string]int
-	overflow      map[string]int // by outcome
+	mu        sync.Mutex
+	position  uint64
+	entries   []protocol.AuditEntry
+	places    map[Request]int
+	allowance allowance
+	excess    excess
+	summed    time.Time
 }
 
 // Start returns a node's auditor, which writes every second until Stop.
 func Start(c *core.Core) *Auditor {
-	a := &Auditor{core: c, places: map[Request]int{}, byAddress: map[string]int{}, overflow: map[string]int{}}
+	a := &Auditor{core: c, places: map[Request]int{}}
 	ctx, stop := context.WithCancel(context.Background())
 	a.stop = stop
 	go a.run(ctx)
@@ -69,25 +59,12 @@ func (a *Auditor) Note(r Request) {
 		a.entries[i].Count++
 		return
 	}
-	if len(a.entries) >= maxWaiting || r.Outcome != protocol.Accepted && !a.allow(r.Address) {
-		a.overflow[r.Outcome]++
+	if len(a.entries) >= maxWaiting || r.Outcome != protocol.Accepted && !a.allowance.take(r.Address, time.Now()) {
+		a.excess.count(r)
 		return
 	}
 	a.places[r] = len(a.entries)
 	a.add(r, 1)
-}
-
-func (a *Auditor) allow(address string) bool {
-	if now := time.Now(); now.Sub(a.began) > period {
-		a.began, a.rejections = now, 0
-		clear(a.byAddress)
-	}
-	if a.rejections >= rejectionEntries || a.byAddress[address] >= addressEntries {
-		return false
-	}
-	a.rejections++
-	a.byAddress[address]++
-	return true
 }
 
 func (a *Auditor) add(r Request, count int) {
@@ -99,22 +76,22 @@ func (a *Auditor) add(r Request, count int) {
 	})
 }
 
-// take returns the entries that are due; with all, the sums too.
-func (a *Auditor) take(all bool) []protocol.AuditEntry {
+// take returns the entries that are due, with all the sums too, and a position that every later entry will be after.
+func (a *Auditor) take(all bool) (entries []protocol.AuditEntry, upto uint64) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if all || time.Since(a.summed) > summaryPeriod {
-		for outcome, count := range a.overflow {
-			a.add(Request{Action: "further requests", Outcome: outcome}, count)
+	now := time.Now()
+	if all || now.Sub(a.summed) > summaryPeriod {
+		for _, sum := range a.excess.drain() {
+			a.add(sum.Request, sum.count)
 		}
-		clear(a.overflow)
-		a.summed = time.Now()
+		a.summed = now
 	}
-	entries := a.entries
-	if len(entries) > 0 {
+	if entries = a.entries; len(entries) > 0 {
 		a.entries, a.places = nil, map[Request]int{}
 	}
-	return entries
+	a.position = max(a.position, uint64(now.UnixMicro()))
+	return entries, a.position
 }
 
 func (a *Auditor) run(ctx context.Context) {
@@ -130,22 +107,24 @@ func (a *Auditor) run(ctx context.Context) {
 	}
 }
 
-// Flush writes all that has been noted.
-func (a *Auditor) Flush(ctx context.Context) { a.flush(ctx, true) }
+// Flush writes all that has been noted, and returns the position up to which the log is complete.
+func (a *Auditor) Flush(ctx context.Context) uint64 { return a.flush(ctx, true) }
 
 // entriesPerKey keeps a page of the log from having to decode much more than it shows.
 const entriesPerKey = 256
 
 // flush drops the entries if the disk is full: the audit log must not take the space that is kept free.
-func (a *Auditor) flush(ctx context.Context, all bool) {
+func (a *Auditor) flush(ctx context.Context, all bool) uint64 {
 	a.flushing.Lock()
 	defer a.flushing.Unlock()
 	again := len(a.unsaved)
-	for some := range slices.Chunk(a.take(all), entriesPerKey) {
+	entries, upto := a.take(all)
+	for some := range slices.Chunk(entries, entriesPerKey) {
 		a.unsaved = append(a.unsaved, audit.Save(some))
 	}
 	if len(a.unsaved) == 0 || a.core.Full() || a.core.Write(ctx, a.unsaved, core.Essential) == nil {
 		again = len(a.unsaved)
 	}
 	a.unsaved = slices.Delete(a.unsaved, 0, again) // each write is tried twice at most
+	return upto
 }
