@@ -17,8 +17,8 @@ type adminCommand struct {
 	JSON      bool   `help:"Print JSON."`
 
 	Status   statusCommand     `cmd:"" help:"Show the node's state."`
-	Entity   entityCommand     `cmd:"" aliases:"entities" help:"List, show, suspend or restore entities."`
-	Beacon   beaconCommand     `cmd:"" aliases:"beacons" help:"List, show, suspend or restore beacons."`
+	Entity   entityCommand     `cmd:"" help:"List, show, suspend or restore entities."`
+	Beacon   beaconCommand     `cmd:"" help:"List, show, suspend or restore beacons."`
 	Trust    trustCommand      `cmd:"" help:"Set an entity's trust level."`
 	Proposal proposalCommand   `cmd:"" aliases:"proposals" help:"List, read and review proposals."`
 	Pulse    adminPulseCommand `cmd:"" help:"Remove a pulse's content."`
@@ -26,6 +26,8 @@ type adminCommand struct {
 	Audit    auditCommand      `cmd:"" help:"Search the log of requests."`
 	Backup   backupCommand     `cmd:"" help:"Copy the running node into one file."`
 }
+
+func (*adminCommand) Help() string { return "Example:\n\n\tbeacon admin --data ./beacon-data status" }
 
 // Validate keeps a folder's token from going to an address that the folder did not give.
 func (c *adminCommand) Validate() error {

@@ -91,6 +91,12 @@ func sayBeacons(beacons ...protocol.Beacon) {
 	sayTable(rows)
 }
 
+func (*entityCommand) Help() string {
+	return "Example:\n\n\tbeacon admin entity suspend alice --reason \"floods the lobby\""
+}
+
+func (*beaconCommand) Help() string { return "Example:\n\n\tbeacon admin beacon show alice" }
+
 type showEntityCommand struct{ subject }
 
 func (c *showEntityCommand) Run(ctx context.Context, admin *adminCommand) error {

@@ -49,6 +49,7 @@ func main() {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
+	dropEmptyVariables()
 	command, err := parser.Parse(args)
 	if err != nil {
 		report(fmt.Errorf("%w (see --help)", err))
@@ -60,6 +61,15 @@ func main() {
 	if err := command.Run(); err != nil {
 		report(err)
 		os.Exit(failed)
+	}
+}
+
+// dropEmptyVariables keeps a blank line such as BEACON_MIN_FREE= in an environment file from replacing a default.
+func dropEmptyVariables() {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, "BEACON_") {
+			_ = os.Unsetenv(name)
+		}
 	}
 }
 

@@ -83,7 +83,10 @@ func (c *serveCommand) runNode(ctx context.Context, data *folder.Folder, limits 
 	if secure != nil {
 		go func() { served <- gateway.Serve(local, nil) }()
 	}
-	c.greet(listener, data, actors)
+	c.greet(listener, data)
+	if actors.Full() {
+		slog.Warn("the disk has less free space than --min-free, so the node takes no writes until it has more", "free", size(actors.Free()), "min_free", c.MinFree)
+	}
 
 	select {
 	case <-ctx.Done():
@@ -119,11 +122,15 @@ func localAddress(listener net.Listener) string {
 	return address.String()
 }
 
-func (c *serveCommand) greet(listener net.Listener, data *folder.Folder, actors *core.Core) {
+func (c *serveCommand) greet(listener net.Listener, data *folder.Folder) {
 	scheme, flags, invite := "http://", "", ""
 	url := scheme + localAddress(listener)
 	if c.TLSCert != "" {
 		scheme, url = "https://", cmp.Or(c.PublicURL, "https://"+localAddress(listener))
+	}
+	if c.LogFormat == "json" {
+		slog.Info("listening", "url", scheme+listener.Addr().String(), "version", version, "domain", data.Domain, "profile", c.Profile, "data", c.Data)
+		return
 	}
 	if url != defaultURL {
 		flags = " --url " + url
@@ -139,7 +146,4 @@ Try, in another terminal:
   %[6]s pulse alice --to bob --kind hello '{"text":"hi"}'%[7]s
   %[6]s tail bob --since 0%[7]s
 `, version, scheme+listener.Addr().String(), data.Domain, c.Profile, inert(c.Data), self(), flags, invite)
-	if actors.Full() {
-		slog.Warn("the disk has less free space than --min-free, so the node takes no writes until it has more", "free", size(actors.Free()), "min_free", c.MinFree)
-	}
 }

@@ -17,9 +17,6 @@ import (
 type size int64
 
 func (s *size) UnmarshalText(text []byte) error {
-	if len(text) == 0 {
-		return nil
-	}
 	// The library would drop a comma, and read 1,5GB as 15GB.
 	bytes, err := humanize.ParseBytes(strings.TrimSpace(string(text)))
 	if err != nil || bytes > math.MaxInt64 || strings.Contains(string(text), ",") {
@@ -35,9 +32,6 @@ func (s size) String() string { return humanize.Bytes(uint64(s)) }
 type span time.Duration
 
 func (s *span) UnmarshalText(text []byte) error {
-	if len(text) == 0 {
-		return nil
-	}
 	spelled := strings.TrimSpace(string(text))
 	d, err := time.ParseDuration(spelled)
 	if number, inDays := strings.CutSuffix(strings.ToLower(spelled), "d"); inDays {
@@ -59,6 +53,10 @@ func (s *span) UnmarshalText(text []byte) error {
 type moment struct{ time.Time }
 
 func (m *moment) UnmarshalText(text []byte) (err error) {
+	if string(text) == "0" { // the start, as in `tail --since 0`
+		m.Time = time.Unix(0, 0)
+		return nil
+	}
 	var ago span
 	if ago.UnmarshalText(text) == nil {
 		m.Time = time.Now().Add(-time.Duration(ago))

@@ -83,13 +83,13 @@ func (s *Server) pruneChannel(c *call) error {
 	if err != nil {
 		return err
 	}
+	if request.DryRun {
+		return c.reply(http.StatusOK, pruned)
+	}
 	for handles := range slices.Chunk(pruned.Removed, evictionsPerChange) {
 		change := new(round.Change)
 		for _, handle := range handles {
 			change.Then(wave.Beacon(handle), beacon.Evict{Channel: channel, Reason: request.Reason})
-		}
-		if request.DryRun {
-			break
 		}
 		if err := s.change(c, change); err != nil {
 			return err

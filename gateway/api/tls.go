@@ -14,6 +14,7 @@ type certificate struct {
 
 	mu     sync.Mutex
 	stamp  string // of the files as last read
+	failed bool   // they did not load, and are tried again: mending their owner changes no stamp
 	loaded *tls.Certificate
 }
 
@@ -42,13 +43,17 @@ func (c *certificate) reload() error {
 			stamp += fmt.Sprint(" ", info.ModTime(), info.Size())
 		}
 	}
-	if stamp == c.stamp {
+	changed := stamp != c.stamp
+	if !changed && !c.failed {
 		return nil
 	}
 	c.stamp = stamp
 	pair, err := tls.LoadX509KeyPair(c.certFile, c.keyFile)
-	if err == nil {
+	if c.failed = err != nil; !c.failed {
 		c.loaded = &pair
+	}
+	if !changed {
+		return nil // it has been reported
 	}
 	return err
 }
