@@ -45,7 +45,7 @@ func StartIn(t testing.TB, data string, args ...string) *Node {
 	return n
 }
 
-var listening = regexp.MustCompile(`listening on (http://\S+) `)
+var listening = regexp.MustCompile(`listening(?: on |","url":")(https?://[^ "]+)[ "]`)
 
 func (n *Node) start(listen string) {
 	n.t.Helper()
@@ -78,7 +78,8 @@ func (n *Node) start(listen string) {
 // Restart starts a stopped or killed node again, at the same address.
 func (n *Node) Restart() {
 	n.t.Helper()
-	n.start(strings.TrimPrefix(n.URL, "http://"))
+	_, address, _ := strings.Cut(n.URL, "://")
+	n.start(address)
 }
 
 // Kill ends the node with SIGKILL.
