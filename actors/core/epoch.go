@@ -51,6 +51,7 @@ func (c *Core) Start() {
 			}
 			slog.Error("uncommitted requests were refused, and the actors restart from disk", "cause", cause)
 			c.Metrics.EpochEnded()
+			c.measure() // a full disk may be the cause
 			if err := c.Store.Recover(); err != nil {
 				c.failure = fmt.Errorf("cannot write to the data folder: %w", err)
 				return

@@ -93,19 +93,26 @@ func appendPage(dst []byte, view *store.View, topic protocol.Topic, since *uint6
 	if dst = append(dst, '{'); err != nil {
 		return dst, err
 	}
-	if missed := gaps.After(*since); len(missed) > 0 {
+	missed, end := gaps.After(*since), uint64(pulselog.Open)
+	if len(missed) > 1 { // a page tells of one gap, so it ends before the next
+		end = missed[1].From - 1
+	}
+	if len(missed) > 0 {
 		dst = fmt.Appendf(dst, `"gap":{"from":%d,"to":%d},`, missed[0].From, missed[0].To)
 	}
 	dst = append(dst, `"pulses":[`...)
 	first := len(dst)
 	cursor, more, err := pulselog.Read(view, topic, *since, bounds, func(d pulselog.Delivery) {
+		if d.Seq > end {
+			return
+		}
 		if len(dst) > first {
 			dst = append(dst, ',')
 		}
 		dst = d.AppendJSON(dst)
 	})
-	dst = strconv.AppendUint(append(dst, `],"next_since":`...), cursor, 10)
-	return append(strconv.AppendBool(append(dst, `,"has_more":`...), more), '}'), err
+	dst = strconv.AppendUint(append(dst, `],"next_since":`...), min(cursor, end), 10)
+	return append(strconv.AppendBool(append(dst, `,"has_more":`...), more || cursor > end), '}'), err
 }
 
 // startAt is where a subscription begins: at since, or else now.

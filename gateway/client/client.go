@@ -27,7 +27,8 @@ type Client struct {
 	// Domain must be stated unless the node's is the host in the URL, or that host is loopback.
 	Domain signing.Domain
 	Invite string
-	// Renew, if set, supplies an API key in place of one that the node refuses.
+	// Renew, if set, supplies an API key in place of one that the node refuses, as it does after a restore. Call
+	// Login in it, unless another process with the same key already has: each login ends the other's streams.
 	Renew func(ctx context.Context, stale string) (string, error)
 	// Waiting, if set, hears of each pause before a retry.
 	Waiting func(cause error, pause time.Duration)
