@@ -20,7 +20,8 @@ type session struct {
 	*Server
 	sender
 	conn     *stream.Conn
-	release  []func() // of what it counts against
+	release  []func()    // of what it counts against
+	silence  *time.Timer // runs while it has neither a key nor a subscription
 	messages rate.Window
 	topics   map[protocol.Topic]struct{}
 }
@@ -65,6 +66,7 @@ func (s *Server) socket(c *call) (err error) {
 		if session.conn = conn; session.caller != nil {
 			conn.Watch(session.Credential)
 		}
+		session.expectMore()
 		return session
 	})
 	if session.conn == nil {
@@ -80,6 +82,20 @@ func (s *session) Handle(slot *stream.Slot, raw []byte) {
 		s.fail(m, err)
 	} else if m.op == "auth" || m.op == "subscribe" || m.op == "unsubscribe" {
 		s.audit(m, nil)
+	}
+	s.expectMore()
+}
+
+// silenceTime is how long a socket that is not yet a stream may say nothing.
+const silenceTime = time.Minute
+
+func (s *session) expectMore() {
+	if s.silence != nil {
+		s.silence.Stop()
+	}
+	if s.silence = nil; s.caller == nil && len(s.topics) == 0 {
+		conn := s.conn
+		s.silence = time.AfterFunc(silenceTime, func() { conn.End(stream.Silent) })
 	}
 }
 

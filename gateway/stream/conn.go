@@ -23,6 +23,7 @@ var (
 	Stopping    = Ending{websocket.CloseGoingAway, "the node is stopping; reconnect"}
 	Unavailable = Ending{websocket.CloseTryAgainLater, "reconnect, and resend what was not acknowledged with the same keys"}
 	revoked     = Ending{websocket.ClosePolicyViolation, "the API key was replaced, or the entity banned"}
+	Silent      = Ending{websocket.ClosePolicyViolation, "a socket with no key and no subscription must not stay silent"}
 	oversized   = Ending{websocket.CloseMessageTooBig, "a message passed message_bytes"}
 	closed      = Ending{websocket.CloseNormalClosure, ""}
 	gone        = Ending{} // there is nobody to tell
@@ -58,6 +59,9 @@ func (c *Conn) Context() context.Context { return c.ctx }
 func (c *Conn) Watch(credential signing.Credential) {
 	c.root.Send(c.pid, feed.Watch{Credential: credential})
 }
+
+// End closes the connection without waiting for the replies that it owes.
+func (c *Conn) End(why Ending) { c.root.Send(c.pid, why) }
 
 // Next waits for room, and returns the place for the reply to a request of this size. It returns nil once the
 // connection is ending.

@@ -24,7 +24,7 @@ func (g *Gateway) ServeEvents(w http.ResponseWriter, r *http.Request, feed func(
 	wire := &events{response: w, control: http.NewResponseController(w)}
 	wire.deadline.set = wire.control.SetWriteDeadline
 	conn := g.open(wire)
-	defer context.AfterFunc(r.Context(), func() { conn.root.Send(conn.pid, gone) })()
+	defer context.AfterFunc(r.Context(), func() { conn.End(gone) })()
 	feed(conn)
 	conn.busy.Wait()
 }

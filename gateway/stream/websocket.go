@@ -72,7 +72,7 @@ func (s *socket) serve(session Session) {
 	defer func() {
 		if reason := recover(); reason != nil {
 			slog.Error("a socket's reader panicked", "reason", reason, "stack", string(debug.Stack()))
-			s.conn.root.Send(s.conn.pid, Unavailable)
+			s.conn.End(Unavailable)
 			s.conn.busy.Wait()
 		}
 		session.Closed()

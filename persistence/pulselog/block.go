@@ -175,8 +175,10 @@ func (u *unpacker) text() string {
 func (u *unpacker) payload() []byte {
 	switch n := u.Number(); {
 	case n == 0:
-		u.payloads = append(u.payloads, u.Bytes())
-		return u.payloads[len(u.payloads)-1]
+		if payload := u.Bytes(); len(payload) > 0 {
+			u.payloads = append(u.payloads, payload)
+			return payload
+		}
 	case n <= uint64(len(u.payloads)):
 		return u.payloads[n-1]
 	}

@@ -1,7 +1,6 @@
 package pulselog
 
 import (
-	"slices"
 	"testing"
 )
 
@@ -14,9 +13,6 @@ func FuzzBlock(f *testing.F) {
 	})[0].Value)
 	f.Fuzz(func(t *testing.T, block []byte) {
 		whole, err := new(unpacker).unpack(block, func(r *Record) bool {
-			if hollow(r) {
-				return true
-			}
 			if kept := r.Clone(); string(kept.AppendJSON(nil)) != string(r.AppendJSON(nil)) {
 				t.Fatalf("the clone of %d differs", r.Seq)
 			}
@@ -26,9 +22,4 @@ func FuzzBlock(f *testing.F) {
 			t.Fatalf("got %t and %v", whole, err)
 		}
 	})
-}
-
-// hollow reports whether a record has an empty payload, which the decoder lets through and Clone cannot take.
-func hollow(r *Record) bool {
-	return len(r.Payload) == 0 || slices.ContainsFunc(r.Copies, func(c Copy) bool { return c.Head != nil && len(c.Payload) == 0 })
 }

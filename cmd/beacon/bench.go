@@ -1,3 +1,0 @@
-package main
-
-type benchCommand struct{}
