@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
-	"net/url"
 	"path/filepath"
 
 	"beacon/gateway/client"
 	"beacon/persistence/folder"
-	"beacon/runtime/protocol"
 )
 
 type adminCommand struct {
@@ -19,9 +16,18 @@ type adminCommand struct {
 	TokenFile string `placeholder:"FILE" help:"Its admin token, if that is not in --data."`
 	JSON      bool   `help:"Print JSON."`
 
-	Trust    trustCommand    `cmd:"" help:"Set an entity's trust level."`
-	Proposal proposalCommand `cmd:"" help:"List, read and review proposals."`
+	Status   statusCommand     `cmd:"" help:"Show the node's state."`
+	Entity   entityCommand     `cmd:"" help:"List, show, suspend or restore entities."`
+	Beacon   beaconCommand     `cmd:"" help:"List, show, suspend or restore beacons."`
+	Trust    trustCommand      `cmd:"" help:"Set an entity's trust level."`
+	Proposal proposalCommand   `cmd:"" aliases:"proposals" help:"List, read and review proposals."`
+	Pulse    adminPulseCommand `cmd:"" help:"Remove a pulse's content."`
+	Channel  channelCommand    `cmd:"" help:"Remove a channel's idle members."`
+	Audit    auditCommand      `cmd:"" help:"Search the log of requests."`
+	Backup   backupCommand     `cmd:"" help:"Copy the running node into one file."`
 }
+
+func (*adminCommand) Help() string { return "Example:\n\n\tbeacon admin --data ./beacon-data status" }
 
 // Validate keeps a folder's token from going to an address that the folder did not give.
 func (c *adminCommand) Validate() error {
@@ -31,45 +37,38 @@ func (c *adminCommand) Validate() error {
 	return nil
 }
 
-// call makes one request with the admin token.
-func (c *adminCommand) call(ctx context.Context, method, path string, body, reply any) (err error) {
+// client returns one that has the admin token.
+func (c *adminCommand) client() (node *client.Client, err error) {
 	address := c.URL
 	if address == "" {
 		if address, err = folder.RunningURL(c.Data); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	token, err := folder.ReadToken(cmp.Or(c.TokenFile, filepath.Join(c.Data, folder.TokenFile)))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	node, err := client.New(address)
+	if node, err = client.New(address); err == nil {
+		node.SetAPIKey(token)
+	}
+	return node, err
+}
+
+// call makes one request.
+func (c *adminCommand) call(ctx context.Context, method, path string, body, reply any) error {
+	node, err := c.client()
 	if err != nil {
 		return err
 	}
-	node.SetAPIKey(token)
 	return node.Do(ctx, method, path, body, reply)
 }
 
-type trustCommand struct {
-	Handle string  `arg:"" help:"The entity's handle or id."`
-	Level  string  `arg:"" help:"new, established, trusted, quarantined or banned."`
-	Reason *string `placeholder:"TEXT" help:"Why. It goes into the public lineage of the entity's beacons."`
-}
-
-func (*trustCommand) Help() string {
-	return "Example:\n\n\tbeacon admin --data ./beacon-data trust alice trusted"
-}
-
-func (c *trustCommand) Run(ctx context.Context, admin *adminCommand) error {
-	var reply protocol.Grant
-	request := protocol.TrustRequest{Trust: protocol.Trust(protocol.Fold(c.Level)), Reason: c.Reason}
-	if err := admin.call(ctx, http.MethodPost, "/admin/entities/"+url.PathEscape(c.Handle)+"/trust", request, &reply); err != nil {
-		return err
-	}
-	if admin.JSON {
+// print prints a reply as JSON if that was asked for, and otherwise for people.
+func (c *adminCommand) print(reply any, forPeople func()) error {
+	if c.JSON {
 		return sayJSON(reply)
 	}
-	say("%s is %s", reply.Entity.Handle, reply.Entity.Trust)
+	forPeople()
 	return nil
 }

@@ -44,5 +44,6 @@ func (c *discoverCommand) Run(ctx context.Context) error {
 		})
 	}
 	defer noteMore(page.Paging)
-	return sayTable(rows)
+	sayTable(rows)
+	return nil
 }

@@ -28,6 +28,8 @@ type commands struct {
 	Discover discoverCommand `cmd:"" help:"Search the listed beacons."`
 	Verify   verifyCommand   `cmd:"" help:"Check a lineage, card, certificate or receipt offline."`
 	Bench    benchCommand    `cmd:"" help:"Load a node, and print its rate and latency."`
+	Restore  restoreCommand  `cmd:"" help:"Fill an empty data folder from a backup."`
+	Check    checkCommand    `cmd:"" help:"Verify a stopped node's data folder."`
 	Admin    adminCommand    `cmd:"" help:"Operate a running node."`
 
 	Version kong.VersionFlag `help:"Print the version."`
@@ -47,6 +49,7 @@ func main() {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
+	dropEmptyVariables()
 	command, err := parser.Parse(args)
 	if err != nil {
 		report(fmt.Errorf("%w (see --help)", err))
@@ -58,6 +61,15 @@ func main() {
 	if err := command.Run(); err != nil {
 		report(err)
 		os.Exit(failed)
+	}
+}
+
+// dropEmptyVariables keeps a blank line such as BEACON_MIN_FREE= in an environment file from replacing a default.
+func dropEmptyVariables() {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, "BEACON_") {
+			_ = os.Unsetenv(name)
+		}
 	}
 }
 

@@ -86,7 +86,8 @@ func (c *proposalCommand) list(ctx context.Context, admin *adminCommand) error {
 		rows = append(rows, []string{p.ID, p.Status, p.Category, strconv.Itoa(p.Endorsements), byline(p.Author), clip(p.Title, 64)})
 	}
 	defer noteMore(page.Paging)
-	return sayTable(rows)
+	sayTable(rows)
+	return nil
 }
 
 func (c *proposalCommand) show(ctx context.Context, admin *adminCommand, path string) error {

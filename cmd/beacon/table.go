@@ -25,7 +25,7 @@ func noteMore(paging protocol.Paging) {
 }
 
 // sayTable prints rows in columns. Each cell is made inert first, so a tab or a newline in one moves nothing.
-func sayTable(rows [][]string) error {
+func sayTable(rows [][]string) {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i := range row {
@@ -33,7 +33,7 @@ func sayTable(rows [][]string) error {
 		}
 		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
-	return table.Flush()
+	_ = table.Flush() // as say does
 }
 
 // clip shortens a text to fit a column.

@@ -33,15 +33,16 @@ func (c *traceCommand) Run(ctx context.Context) error {
 		return sayJSON(trace)
 	}
 	defer noteMore(trace.Paging)
-	if err := sayTable(summarise(trace)); err != nil || trace.FamilyTotal == 1 {
-		return err
+	if sayTable(summarise(trace)); trace.FamilyTotal == 1 {
+		return nil
 	}
 	say("")
 	rows := [][]string{{"FAMILY", "HOPS", "FROM", "TO", "KIND", "PARENT"}}
 	for _, p := range trace.Family {
 		rows = append(rows, []string{p.ID, strconv.Itoa(p.Hops), p.FromHandle, p.To, clip(p.Kind, 32), p.ParentID})
 	}
-	return sayTable(rows)
+	sayTable(rows)
+	return nil
 }
 
 func summarise(t *protocol.Trace) [][]string {

@@ -20,7 +20,7 @@ func (c *call) search() (search protocol.Search, err error) {
 		if !utf8.ValidString(text) {
 			err = protocol.Invalid(name, "must be UTF-8")
 		}
-		err = cmp.Or(err, c.limits.Check(protocol.TextBytes, name, len(text)))
+		err = cmp.Or(err, c.server.Limits.Check(protocol.TextBytes, name, len(text)))
 		return text
 	}
 	search = protocol.Search{Text: read("q"), Offering: read("offering"), Kind: read("kind"), Channel: read("channel")}

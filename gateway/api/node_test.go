@@ -2,7 +2,9 @@ package api_test
 
 import (
 	"context"
+	"errors"
 	"net"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"beacon/actors/core"
 	"beacon/gateway/api"
 	"beacon/gateway/client"
+	"beacon/persistence/folder"
 	"beacon/persistence/store"
 	"beacon/runtime/metrics"
 	"beacon/runtime/protocol"
@@ -25,20 +28,28 @@ type node struct {
 	t   *testing.T
 	url string
 
+	doomed bool // the test expects the core to stop by itself
+
 	holding atomic.Bool
 	held    chan chan error // a commit that waits for the test's word
 }
 
-// Commit implements journal.Storage. A held commit gets to the real store only if the test sends nil.
+// Commit implements journal.Storage. A held commit gets to the real store only if the test sends nil or errTorn.
 func (n *node) Commit(head store.Head, writes []store.Write) error {
-	if n.holding.CompareAndSwap(true, false) {
+	if !onlyAudit(writes) && n.holding.CompareAndSwap(true, false) {
 		verdict := make(chan error)
 		n.held <- verdict
-		if err := <-verdict; err != nil {
+		if err := <-verdict; errors.Is(err, errTorn) {
+			return n.tear(head, writes)
+		} else if err != nil {
 			return err
 		}
 	}
 	return n.Store.Commit(head, writes)
+}
+
+func onlyAudit(writes []store.Write) bool {
+	return !slices.ContainsFunc(writes, func(w store.Write) bool { return store.Space(w.Key[0]) != store.Audit })
 }
 
 func must[T any](value T, err error) T {
@@ -49,22 +60,24 @@ func must[T any](value T, err error) T {
 }
 
 func start(t *testing.T, limits ...string) *node {
-	db := must(store.Open(t.TempDir()))
+	dir := t.TempDir()
+	db := must(store.Open(dir))
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	n := &node{t: t, url: "http://" + listener.Addr().String(), held: make(chan chan error)}
 	n.Core = core.New(core.Config{
 		Store: db, Storage: n, Limits: must(protocol.NewLimits(protocol.Swarm, limits...)),
-		Notary: signing.NewNotary("localhost", signing.NewKey()), Metrics: must(metrics.New()),
+		Notary: signing.NewNotary("localhost", signing.NewKey(), ""), Metrics: must(metrics.New()),
+		DiskFree: func() (int64, error) { return folder.Free(dir) },
 	})
 	gateway := api.New(n.Core, api.Config{Profile: protocol.Swarm, AdminToken: "admin"})
 	n.Start()
-	go func() { _ = gateway.Serve(listener) }()
+	go func() { _ = gateway.Serve(listener, nil) }()
 	t.Cleanup(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
 		gateway.Shutdown(ctx)
-		if err := n.Close(); err != nil {
-			t.Error(err)
+		if err := n.Close(); (err != nil) != n.doomed {
+			t.Errorf("the core closed with %v", err)
 		}
 		_ = db.Close()
 	})
@@ -83,6 +96,16 @@ func (n *node) ready() {
 	for range time.Tick(time.Millisecond) {
 		if n.Ready() {
 			return
+		}
+	}
+}
+
+// until waits for a condition on the core's census.
+func (n *node) until(what string, holds func(awake, queued, pending int) bool) {
+	n.t.Helper()
+	for tick, deadline := time.Tick(time.Millisecond), time.Now().Add(time.Minute); !holds(n.Census()); <-tick {
+		if time.Now().After(deadline) {
+			n.t.Fatalf("still waiting for %s", what)
 		}
 	}
 }

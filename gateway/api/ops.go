@@ -31,7 +31,7 @@ func (s *session) identify(key string) error {
 	}
 	release, err := s.openStream(who)
 	if err == nil {
-		s.caller, s.release = who, release
+		s.caller, s.release = who, append(s.release, release)
 	}
 	return err
 }
@@ -47,6 +47,7 @@ func (s *session) auth(m *message) error {
 	if err := s.identify(request.APIKey); err != nil {
 		return err
 	}
+	m.entity = s.EntityID
 	s.conn.Watch(s.Credential)
 	m.slot.Reply(m.encoder("auth", protocol.Grant{Entity: &s.entity.Entity}))
 	return nil
@@ -60,6 +61,9 @@ func (s *session) sendBatch(m *message) error {
 	return s.send(m, (*sending).parseBatch, (*sending).appendBatchAck)
 }
 
+// pulseOverhead is about what a pulse's draft, record and outcome take, however few its bytes on the wire.
+const pulseOverhead = 768
+
 func (s *session) send(m *message, parse func(*sending, []byte) error, ack func(*sending, []byte) ([]byte, error)) error {
 	if s.caller == nil {
 		return errNotAuthenticated
@@ -69,14 +73,19 @@ func (s *session) send(m *message, parse func(*sending, []byte) error, ack func(
 	if err != nil {
 		return err
 	}
+	m.target = out.Beacon
 	if err := parse(out, m.pulses); err != nil {
 		return err
+	}
+	if len(out.Pulses) > 1 {
+		m.slot.Hold(len(out.Pulses) * pulseOverhead)
 	}
 	out.submit(s.conn.Context(), len(m.object), func(err error) {
 		if err != nil {
 			s.fail(m, err)
 			return
 		}
+		out.audit("ws pulse")
 		m.slot.Reply(func(dst []byte) []byte {
 			reply, err := ack(out, m.open(dst, "ack"))
 			if err != nil {
@@ -106,6 +115,7 @@ func (s *session) subscribe(m *message) error {
 	if err != nil {
 		return err
 	}
+	m.target = topic.String()
 	switch _, repeated := s.topics[topic]; {
 	case repeated && request.Since != nil:
 		return protocol.Invalid("since", "cannot move a subscription; unsubscribe from %s first", topic)
@@ -146,6 +156,7 @@ func (s *session) unsubscribe(m *message) error {
 	if _, subscribed := s.topics[topic]; !subscribed {
 		return protocol.NotFound.Errorf("this socket is not subscribed to %s", topic)
 	}
+	m.target = topic.String()
 	delete(s.topics, topic)
 	m.slot.Unsubscribe(topic, func(dst []byte) []byte { return fmt.Appendf(m.open(dst, "unsubscribed"), `"topic":"%s"}`, topic) })
 	return nil

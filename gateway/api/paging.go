@@ -28,7 +28,7 @@ func (c *call) paging(absent uint64, position any) (pager, error) {
 		}
 	}
 	limit, err := c.limit(absent)
-	return pager{limit, c.limits.Max(protocol.PageBytes)}, err
+	return pager{limit, c.server.Limits.Max(protocol.PageBytes)}, err
 }
 
 // resumeAt ends a page with the position that paging reads back, if there is more.

@@ -110,7 +110,7 @@ func (c *call) note() (string, error) {
 			return "", err
 		}
 	}
-	return request.Note, c.limits.Check(protocol.TextBytes, "note", len(request.Note))
+	return request.Note, c.server.Limits.Check(protocol.TextBytes, "note", len(request.Note))
 }
 
 // proposalIn returns the committed proposal that the path names.

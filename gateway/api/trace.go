@@ -4,11 +4,9 @@ import (
 	"cmp"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"beacon/persistence/pulselog"
 	"beacon/persistence/store"
-	"beacon/runtime/canon"
 	"beacon/runtime/protocol"
 )
 
@@ -77,7 +75,7 @@ func (t *tracing) addPulse() error {
 	if err != nil {
 		return err
 	}
-	receipt := t.server.Notary.AppendReceipt(nil, sender.ID, r.Seq, r.TS, r.Payload)
+	receipt := t.server.Notary.AppendReceipt(nil, sender.ID, r.Seq, r.TS, r.AppendPayloadHash(nil))
 	if err := cmp.Or(json.Unmarshal(r.AppendJSON(nil), &t.Pulse), json.Unmarshal(receipt, &t.Receipt)); err != nil {
 		return err
 	}
@@ -87,34 +85,8 @@ func (t *tracing) addPulse() error {
 		t.Signature.Status = protocol.SignatureRelayed
 	case t.Pulse.SigVerified:
 		if t.Signature.Status = protocol.SignatureVerified; !t.Pulse.Transformed {
-			return t.addSigned()
-		}
-	}
-	return nil
-}
-
-// addSigned rebuilds what the owner signed. The record has the target's handle, and the owner may have used its id.
-func (t *tracing) addSigned() error {
-	t.Signature.Sig = t.record.OwnerSig
-	spellings := []string{t.Pulse.To}
-	if target, err := t.server.beacon(t.record.To.Beacon); err == nil {
-		spellings = append(spellings, protocol.Address{Beacon: target.ID}.String())
-	}
-	for _, to := range spellings {
-		signed, err := canon.Of(struct {
-			To      string         `json:"to"`
-			Kind    string         `json:"kind"`
-			Phase   *float64       `json:"phase"`
-			Payload jsontext.Value `json:"payload"`
-		}{to, t.Pulse.Kind, t.Pulse.Phase, t.Pulse.Payload})
-		var draft protocol.Draft
-		if err := cmp.Or(err, draft.Parse(signed, new(protocol.Limits))); err != nil {
-			return err
-		}
-		message := t.server.domain().Pulse(t.Pulse.From, &draft)
-		if checkOwnerSignature(&protocol.Entity{Pubkey: t.Signature.Pubkey}, t.Signature.Sig, message) == nil {
-			t.Signature.Message, t.Signature.Signed = message, signed
-			break
+			draft := r.Draft(&t.Pulse)
+			t.Signature.Sig, t.Signature.Signed, t.Signature.Message = r.OwnerSig, draft.Signed(), t.server.domain().Pulse(sender.ID, draft)
 		}
 	}
 	return nil

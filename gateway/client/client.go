@@ -27,7 +27,8 @@ type Client struct {
 	// Domain must be stated unless the node's is the host in the URL, or that host is loopback.
 	Domain signing.Domain
 	Invite string
-	// Renew, if set, supplies an API key in place of one that the node refuses.
+	// Renew, if set, supplies an API key in place of one that the node refuses, as it does after a restore. Call
+	// Login in it, unless another process with the same key already has: each login ends the other's streams.
 	Renew func(ctx context.Context, stale string) (string, error)
 	// Waiting, if set, hears of each pause before a retry.
 	Waiting func(cause error, pause time.Duration)
@@ -107,6 +108,15 @@ func (c *Client) Do(ctx context.Context, method, path string, body, reply any) e
 func Get[T any](ctx context.Context, c *Client, path string) (*T, error) {
 	reply := new(T)
 	return reply, c.Do(ctx, http.MethodGet, path, nil, reply)
+}
+
+// Download returns the body of a query, for the caller to read and close.
+func (c *Client) Download(ctx context.Context, path string) (io.ReadCloser, error) {
+	response, err := c.open(ctx, http.MethodGet, path, nil)
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
 }
 
 // open returns a successful response, and renews the API key once if that is what it takes.

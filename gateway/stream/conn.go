@@ -23,6 +23,7 @@ var (
 	Stopping    = Ending{websocket.CloseGoingAway, "the node is stopping; reconnect"}
 	Unavailable = Ending{websocket.CloseTryAgainLater, "reconnect, and resend what was not acknowledged with the same keys"}
 	revoked     = Ending{websocket.ClosePolicyViolation, "the API key was replaced, or the entity banned"}
+	Silent      = Ending{websocket.ClosePolicyViolation, "a socket with no key and no subscription must not stay silent"}
 	oversized   = Ending{websocket.CloseMessageTooBig, "a message passed message_bytes"}
 	closed      = Ending{websocket.CloseNormalClosure, ""}
 	gone        = Ending{} // there is nobody to tell
@@ -44,8 +45,9 @@ func (g *Gateway) open(w wire) *Conn {
 	c := &Conn{root: g.core.Actors.Root, window: window{shared: &g.unanswered, freed: make(chan struct{}, 1)}}
 	c.ctx, c.refuse = context.WithCancel(context.Background())
 	c.busy.Add(1)
+	g.connections.Add(1)
 	adopted := make(chan *actor.PID, 1)
-	c.root.Send(g.supervisor, adopt{&connection{core: g.core, conn: c, wire: w}, adopted})
+	c.root.Send(g.supervisor, adopt{&connection{Gateway: g, conn: c, wire: w}, adopted})
 	c.pid = <-adopted
 	return c
 }
@@ -58,6 +60,9 @@ func (c *Conn) Watch(credential signing.Credential) {
 	c.root.Send(c.pid, feed.Watch{Credential: credential})
 }
 
+// End closes the connection without waiting for the replies that it owes.
+func (c *Conn) End(why Ending) { c.root.Send(c.pid, why) }
+
 // Next waits for room, and returns the place for the reply to a request of this size. It returns nil once the
 // connection is ending.
 func (c *Conn) Next(bytes int) *Slot {
@@ -65,6 +70,10 @@ func (c *Conn) Next(bytes int) *Slot {
 	if !c.window.acquire(c.ctx, cost) {
 		return nil
 	}
+	return c.slot(cost)
+}
+
+func (c *Conn) slot(cost int64) *Slot {
 	c.slots++
 	return &Slot{conn: c, number: c.slots, cost: cost}
 }
@@ -80,7 +89,7 @@ func (c *Conn) finish(why Ending) {
 // Encoder appends one message. It runs in the connection's actor, so receipts are signed in parallel across connections.
 type Encoder func(dst []byte) []byte
 
-// Slot is one reply's place in the order. Exactly one of its methods must be called, from any goroutine.
+// Slot is one reply's place in the order. Exactly one of the methods that fill it must be called, from any goroutine.
 type Slot struct {
 	conn   *Conn
 	number uint64
@@ -97,6 +106,12 @@ type follow struct {
 	topic   protocol.Topic
 	since   uint64
 	confirm func(dst []byte, cursor uint64) []byte
+}
+
+// Hold counts further bytes that the request keeps until its reply is written. Call it before the slot is filled.
+func (s *Slot) Hold(bytes int) {
+	s.cost += int64(bytes)
+	s.conn.window.add(int64(bytes))
 }
 
 // Reply sends a message.

@@ -5,15 +5,29 @@ import (
 	"slices"
 
 	"beacon/persistence/store"
+	"beacon/runtime/canon"
+	"beacon/runtime/protocol"
 )
 
-// Ancestry returns the records that led to r, from its family's original to r itself.
+// Draft returns what the owner signed for a pulse that no step transformed, given the pulse decoded.
+func (r *Record) Draft(p *protocol.Pulse) *protocol.Draft {
+	d := &protocol.Draft{Signal: protocol.Signal{Kind: p.Kind, Payload: r.Payload}, To: r.To}
+	if p.Phase != nil {
+		d.Phase = canon.AppendNumber(nil, *p.Phase)
+	}
+	if r.SignedTo != "" {
+		d.SentTo = []byte(r.SignedTo)
+	}
+	return d
+}
+
+// Ancestry returns the records that led to r, from its family's original to r itself, unless retention has taken one.
 func Ancestry(view *store.View, r *Record) ([]*Record, error) {
 	chain := []*Record{r}
 	for r.Parent != 0 {
 		parent, err := Find(view, r.Parent)
 		if parent == nil {
-			return nil, cmp.Or(err, store.ErrDamaged)
+			return nil, cmp.Or[error](err, protocol.NotFound.Errorf("the pulse that this one relays is no longer stored"))
 		}
 		chain, r = append(chain, parent), parent
 	}

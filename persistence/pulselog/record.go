@@ -44,7 +44,9 @@ type Record struct {
 	// Root and Parent are as in protocol.Header. Last is on a root, and is the seq of its last relay.
 	Root, Parent, Last uint64
 	OwnerSig           string
+	SignedTo           string // "to" as the owner signed it, in JSON, if that is not how To is written
 	Origin             string // the caller's address, for the operator only
+	RemovedHash        string // H of the payload, if the operator has removed that
 }
 
 // Copy is a pulse in one inbox. Head is nil unless that beacon's steps altered it.

@@ -15,6 +15,7 @@ const (
 	Channels    Space = 'c' // channel → member count
 	Dockets     Space = 'd' // status or none, category or none, inverted ordinal → proposal id
 	Entities    Space = 'e' // id → entity
+	Gaps        Space = 'g' // → the stretches of seq that retention or a restore removed
 	heads       Space = 'h' // → seq of the last commit
 	Outcomes    Space = 'i' // handle, idempotency key → result; expires
 	Members     Space = 'm' // channel, end, ordinal → span
@@ -25,8 +26,10 @@ const (
 	Revisions   Space = 'r' // handle, rev → revision
 	Subscribed  Space = 's' // handle, end, channel → span as a plain member
 	Threads     Space = 't' // proposal id, number → post
+	Audit       Space = 'u' // last position → audit entries
 	Endorsers   Space = 'v' // proposal id, entity id
 	StepStates  Space = 'w' // handle → state of its windows and throttles
+	scratch     Space = 'z' // written and dropped by Reclaim
 )
 
 // Key is a Space followed by parts that sort as their values do.

@@ -36,7 +36,7 @@ func must[T any](value T, err error) T {
 
 // newChain returns a lineage that has its genesis.
 func newChain() *chain {
-	c := &chain{notary: signing.NewNotary(domain, signing.NewKey()), owner: signing.NewKey()}
+	c := &chain{notary: signing.NewNotary(domain, signing.NewKey(), ""), owner: signing.NewKey()}
 	signed := c.owner.Sign(domain + "|acquire|nonce|7|" + canon.Hash([]byte(`{"beacon":{},"entity":{"handle":"alice"}}`)))
 	c.extend(protocol.Snapshot{ID: beaconID, Handle: "alice", EntityID: entityID, OwnerPubkey: c.owner.Public().String(), CreatedAt: 1},
 		lineage.Cause{Actor: entityID, ChangeKind: lineage.Genesis, OwnerSig: &signed,

@@ -17,7 +17,7 @@ type Draft struct {
 	// The budgets in force: the node's, or the pulse's own where those are lower.
 	HopLimit, FanoutBudget int
 
-	sentTo     []byte // "to" as the client spelled it, which is what it signed
+	SentTo     []byte // "to" as the client spelled it, which is what it signed
 	sentBudget [2][]byte
 }
 
@@ -84,7 +84,7 @@ func (d *Draft) setTo(value []byte, limits *Limits) error {
 	if err != nil || canon.IsNull(value) {
 		return err
 	}
-	d.sentTo = value
+	d.SentTo = value
 	d.To, err = ParseAddress("to", to)
 	return err
 }
@@ -102,15 +102,24 @@ func lower(path string, value []byte, budget *int) ([]byte, error) {
 	return value, nil
 }
 
-// SignedHash is H({to, kind, phase, payload}), which the owner's signature covers.
-func (d *Draft) SignedHash() string {
+// Respelled returns "to" as JSON, the way the sender wrote it, if that is not how To is written.
+func (d *Draft) Respelled() string {
+	var room [96]byte
+	if d.SentTo == nil || string(d.SentTo[1:len(d.SentTo)-1]) == string(d.To.AppendTo(room[:0])) {
+		return ""
+	}
+	return string(d.SentTo)
+}
+
+// Signed is the canonical {to, kind, phase, payload} whose hash the owner's signature covers.
+func (d *Draft) Signed() []byte {
 	signed := canon.AppendString(append(make([]byte, 0, len(d.Payload)+128), `{"kind":`...), d.Kind)
 	signed = append(append(signed, `,"payload":`...), d.Payload...)
 	signed = append(appendOrNull(append(signed, `,"phase":`...), d.Phase), `,"to":`...)
-	if d.sentTo == nil {
-		return canon.Hash(append(signed, `"*"}`...))
+	if d.SentTo == nil {
+		return append(d.To.AppendTo(append(signed, '"')), `"}`...)
 	}
-	return canon.Hash(append(append(signed, d.sentTo...), '}'))
+	return append(append(signed, d.SentTo...), '}')
 }
 
 // Fingerprint tells a retry from another pulse with the same idempotency key.

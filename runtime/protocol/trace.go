@@ -40,7 +40,7 @@ type OwnerSignature struct {
 	Pubkey   string `json:"pubkey"`
 	// Sig is withheld from a transformed pulse: it would confirm guesses at what the sender's steps took out.
 	Sig string `json:"sig,omitempty"`
-	// Message is the string that Sig signs, and ends with H(Signed). Both are absent if they cannot be rebuilt.
+	// Message is the string that Sig signs, and ends with H(Signed).
 	Message string         `json:"message,omitempty"`
 	Signed  jsontext.Value `json:"signed,omitzero"`
 }

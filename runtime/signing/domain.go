@@ -43,7 +43,7 @@ func (d Domain) Auth(nonce string) string { return string(d) + "|auth|" + nonce 
 
 // Pulse is what an owner signs for a pulse.
 func (d Domain) Pulse(beaconID string, draft *protocol.Draft) string {
-	return string(d) + "|pulse|" + beaconID + "|" + draft.SignedHash()
+	return string(d) + "|pulse|" + beaconID + "|" + canon.Hash(draft.Signed())
 }
 
 // Reshape is what an owner signs for changes.
