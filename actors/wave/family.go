@@ -41,7 +41,8 @@ const headGuess = 320
 func (w *Wave) Launch(sender *Profile, out *processor.Output) {
 	s := w.submits[w.submit]
 	p := &s.Pulses[w.n]
-	p.Outcome = &pulselog.Outcome{Fingerprint: p.Fingerprint}
+	p.Outcome = take(&w.outcomes, w.expected)
+	p.Outcome.Fingerprint = p.Fingerprint
 	f := &w.family
 	*f = family{pulse: p, budget: p.FanoutBudget, queue: f.queue, first: reach{origin: sender.Handle}}
 	f.leg = leg{
@@ -70,9 +71,9 @@ func (w *Wave) record(l *leg) *pulselog.Record {
 	if l.Hops > 0 && l.root == nil {
 		l.Root = l.Seq // its original was dropped
 	}
-	var room [512]byte
-	l.record = &pulselog.Record{
-		Delivery: pulselog.Delivery{Seq: l.Seq, Head: slices.Clone(l.AppendHead(room[:0], &l.signal)), Payload: l.signal.Payload},
+	l.record = take(&w.records, w.expected)
+	*l.record = pulselog.Record{
+		Delivery: pulselog.Delivery{Seq: l.Seq, Head: w.head(l, &l.signal), Payload: l.signal.Payload},
 		TS:       l.TS, From: l.FromHandle, To: l.To, Private: l.Private, Root: l.Root, Parent: l.Parent,
 	}
 	if l.Hops == 0 {
@@ -145,8 +146,7 @@ func (w *Wave) Received(at *Profile, out *processor.Output) {
 	}
 	own := pulselog.Copy{Handle: at.Handle}
 	if out.Altered {
-		var room [512]byte
-		own.Head, own.Payload = slices.Clone(f.leg.AppendHead(room[:0], &out.Signal)), out.Signal.Payload
+		own.Head, own.Payload = w.head(&f.leg, &out.Signal), out.Signal.Payload
 		f.bytes += len(own.Head) + unshared(own.Payload, f.leg.signal.Payload)
 	}
 	f.deliver(own)

@@ -101,7 +101,7 @@ func (f *family) reachOne(beacon *Profile) {
 // budget went and who on the way had the pulse already.
 func (f *family) sweep(roster *Roster) {
 	l := &f.leg
-	if l.reach.swept(roster) {
+	if roster.Len() == 0 || l.reach.swept(roster) {
 		return
 	}
 	var room [8]int

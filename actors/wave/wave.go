@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"beacon/persistence/journal"
+	"beacon/persistence/pulselog"
 	"beacon/runtime/processor"
 	"beacon/runtime/protocol"
 	"beacon/runtime/schema"
@@ -66,11 +67,17 @@ type Wave struct {
 	rosters   map[string]*Roster
 	family    family
 	input     processor.Input
+	slabs
 }
 
 // New returns a wave for submits, in their order.
 func New(round *Round, submits []*Submit) *Wave {
-	return &Wave{Round: round, submits: submits, profiles: map[string]*Profile{}}
+	w := &Wave{Round: round, submits: submits, profiles: map[string]*Profile{}}
+	for _, s := range submits {
+		w.expected = min(w.expected+len(s.Pulses), maxSlab)
+	}
+	w.Batch.Records = make([]*pulselog.Record, 0, w.expected)
+	return w
 }
 
 // Meet tells the wave about the beacon that holds it.

@@ -149,7 +149,7 @@ func (c *call) reply(status int, body any) error {
 	return err
 }
 
-// body returns the request's JSON object in canonical form, whatever its Content-Type says.
+// body returns the request's bytes, until it is answered. They are JSON whatever its Content-Type says.
 func (c *call) body() ([]byte, error) {
 	limits := c.server.Limits
 	if err := limits.Check(protocol.BodyBytes, "the body", int(c.ContentLength)); err != nil {
@@ -173,11 +173,14 @@ func (c *call) body() ([]byte, error) {
 		return nil, protocol.BadRequest.Errorf("the body was cut short")
 	}
 	c.release = append(c.release, body.Release) // its canonical copy is held as long
-	return protocol.Canonical(body.Bytes())
+	return body.Bytes(), nil
 }
 
 func (c *call) decode(into any) error {
 	body, err := c.body()
+	if err == nil {
+		body, err = protocol.Canonical(body)
+	}
 	if err != nil {
 		return err
 	}

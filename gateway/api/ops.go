@@ -54,17 +54,17 @@ func (s *session) auth(m *message) error {
 }
 
 func (s *session) sendOne(m *message) error {
-	return s.send(m, (*sending).parseOne, (*sending).appendAck)
+	return s.send(m, func(out *sending) error { return out.parseOne(m.pulse) }, (*sending).appendAck)
 }
 
 func (s *session) sendBatch(m *message) error {
-	return s.send(m, (*sending).parseBatch, (*sending).appendBatchAck)
+	return s.send(m, func(out *sending) error { return out.parseBatch(m.pulses) }, (*sending).appendBatchAck)
 }
 
 // pulseOverhead is about what a pulse's draft, record and outcome take, however few its bytes on the wire.
 const pulseOverhead = 768
 
-func (s *session) send(m *message, parse func(*sending, []byte) error, ack func(*sending, []byte) ([]byte, error)) error {
+func (s *session) send(m *message, parse func(*sending) error, ack func(*sending, []byte) ([]byte, error)) error {
 	if s.caller == nil {
 		return errNotAuthenticated
 	}
@@ -74,13 +74,13 @@ func (s *session) send(m *message, parse func(*sending, []byte) error, ack func(
 		return err
 	}
 	m.target = out.Beacon
-	if err := parse(out, m.pulses); err != nil {
+	if err := parse(out); err != nil {
 		return err
 	}
 	if len(out.Pulses) > 1 {
 		m.slot.Hold(len(out.Pulses) * pulseOverhead)
 	}
-	out.submit(s.conn.Context(), len(m.object), func(err error) {
+	out.submit(s.conn.Context(), m.bytes, func(err error) {
 		if err != nil {
 			s.fail(m, err)
 			return

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"slices"
 
 	"beacon/actors/wave"
 	"beacon/persistence/pulselog"
@@ -44,8 +43,7 @@ func (s *sending) parseOne(pulse []byte) error {
 }
 
 // parseBatch refuses a batch only as a whole. A pulse that is malformed is settled with its error.
-func (s *sending) parseBatch(list []byte) error {
-	pulses := slices.Collect(canon.Elements(list))
+func (s *sending) parseBatch(pulses [][]byte) error {
 	if len(pulses) == 0 {
 		return protocol.Invalid("pulses", "must be an array of one or more pulses")
 	}
@@ -139,7 +137,11 @@ func (s *Server) sendOne(c *call) error {
 	if err != nil {
 		return err
 	}
-	if err := out.parseOne(body); err != nil {
+	pulse, err := protocol.Canonical(body)
+	if err != nil {
+		return err
+	}
+	if err := out.parseOne(pulse); err != nil {
 		return err
 	}
 	p := &out.Pulses[0]
@@ -170,13 +172,16 @@ func (s *Server) sendBatch(c *call) error {
 	if c.Header.Get("Idempotency-Key") != "" {
 		return protocol.BadRequest.Errorf("a batch takes no Idempotency-Key header; give each pulse its own idempotency_key")
 	}
-	var list []byte
-	for name, value := range canon.Members(body) {
-		if list = value; string(name) != "pulses" {
+	object, pulses, err := protocol.CanonicalBatch(body)
+	if err != nil {
+		return err
+	}
+	for name := range canon.Members(object) {
+		if string(name) != "pulses" {
 			return protocol.UnknownField(string(name))
 		}
 	}
-	if err := out.parseBatch(list); err != nil {
+	if err := out.parseBatch(pulses); err != nil {
 		return err
 	}
 	if err := out.await(c, len(body)); err != nil {

@@ -32,7 +32,9 @@ type message struct {
 	object []byte // canonical
 	ref    []byte
 	// The members that the sending ops need, found in the one pass that every message gets.
-	beacon, pulses []byte
+	beacon, pulse []byte
+	pulses        [][]byte
+	bytes         int
 	// For the audit log.
 	op, entity, target string
 }
@@ -78,6 +80,7 @@ func (s *Server) socket(c *call) (err error) {
 // Handle implements stream.Session.
 func (s *session) Handle(slot *stream.Slot, raw []byte) {
 	m := s.newMessage(slot)
+	m.bytes = len(raw)
 	if err := s.dispatch(m, raw); err != nil {
 		s.fail(m, err)
 	} else if m.op == "auth" || m.op == "subscribe" || m.op == "unsubscribe" {
@@ -125,7 +128,7 @@ func (s *session) dispatch(m *message, raw []byte) (malformed error) {
 	var name []byte
 	var room [8][]byte
 	fields := room[:0]
-	if m.object, malformed = protocol.Canonical(raw); malformed != nil {
+	if m.object, m.pulses, malformed = protocol.CanonicalBatch(raw); malformed != nil {
 		m.ref = salvageRef(raw)
 	}
 	for field, value := range canon.Members(m.object) {
@@ -138,8 +141,8 @@ func (s *session) dispatch(m *message, raw []byte) (malformed error) {
 			continue
 		case "beacon":
 			m.beacon = value
-		case "pulse", "pulses":
-			m.pulses = value
+		case "pulse":
+			m.pulse = value
 		}
 		fields = append(fields, field)
 	}

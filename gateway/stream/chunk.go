@@ -14,6 +14,7 @@ import (
 // chunk is one write to a socket. The actor fills it, a goroutine writes it, and it comes back as a message.
 type chunk struct {
 	frames []byte
+	sent   int   // of frames, by the actor itself
 	window int64 // what its replies free
 
 	page     *subscription // if set, a page after cursor is added before the write
@@ -39,7 +40,7 @@ func (k *chunk) write(w wire, db *store.Store, credential signing.Credential) {
 			k.ending = &Unavailable
 		}
 	}
-	if len(k.frames) > 0 && w.write(k.frames) != nil {
+	if len(k.frames) > k.sent && w.write(k.frames[k.sent:]) != nil {
 		k.last = true
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"beacon/actors/feed"
+	"beacon/runtime/system"
 )
 
 // item is one thing waiting to go out: a reply, bytes, news, or with only a subscription, a page of its log.
@@ -37,7 +38,7 @@ func (c *connection) post(next item) {
 	}
 }
 
-// flush encodes the front of the outbox, and starts a goroutine for the part that can block.
+// flush encodes the front of the outbox, and writes it if the socket has room. Whatever could block goes to a goroutine.
 func (c *connection) flush(ctx actor.Context) {
 	k := chunks.Get().(*chunk)
 	done := 0
@@ -48,13 +49,18 @@ func (c *connection) flush(ctx actor.Context) {
 	if c.outbox = c.outbox[done:]; len(c.outbox) == 0 {
 		c.outbox = nil
 	}
-	c.writeBegan = time.Now()
-	if len(k.frames) == 0 && k.page == nil {
+	if len(k.frames) > 0 {
+		k.sent = c.wire.offer(k.frames)
+	}
+	if k.sent == len(k.frames) && k.page == nil {
 		c.wrote(ctx, k)
 		return
 	}
+	c.writeBegan = time.Now()
 	self, credential := ctx.Self(), c.credential
-	c.conn.busy.Go(func() {
+	c.conn.busy.Add(1)
+	system.Go(func() {
+		defer c.conn.busy.Done()
 		defer c.conn.root.Send(self, k)
 		k.write(c.wire, c.core.Store, credential)
 	})

@@ -68,6 +68,8 @@ func (*events) heartbeat(cursor uint64) []byte {
 
 func (*events) goodbye(Ending) []byte { return nil }
 
+func (*events) offer([]byte) int { return 0 }
+
 func (e *events) write(frames []byte) error {
 	e.deadline.renew()
 	if _, err := e.response.Write(frames); err != nil {

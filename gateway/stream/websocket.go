@@ -12,6 +12,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -50,6 +51,9 @@ func (g *Gateway) ServeSocket(w http.ResponseWriter, r *http.Request, begin func
 		return nil // the socket is closed, and there is nobody to answer
 	}
 	s := &socket{ws: ws, raw: ws.NetConn(), intake: g.intake, limit: g.core.Limits.Max(protocol.MessageBytes)}
+	if plain, ok := s.raw.(syscall.Conn); ok {
+		s.direct, _ = plain.SyscallConn()
+	}
 	s.deadline.set = s.raw.SetWriteDeadline
 	s.conn = g.open(s)
 	ws.SetPingHandler(s.pong)
@@ -62,6 +66,7 @@ func (g *Gateway) ServeSocket(w http.ResponseWriter, r *http.Request, begin func
 type socket struct {
 	ws       *websocket.Conn
 	raw      net.Conn
+	direct   syscall.RawConn // nil under TLS
 	conn     *Conn
 	intake   *intake.Intake
 	limit    int
@@ -187,6 +192,14 @@ func (*socket) goodbye(why Ending) []byte {
 	}
 	reason := websocket.FormatCloseMessage(why.Code, why.Text)
 	return append(appendHeader(nil, websocket.CloseMessage, len(reason)), reason...)
+}
+
+func (s *socket) offer(frames []byte) int {
+	if s.direct == nil {
+		return 0
+	}
+	s.deadline.renew()
+	return writeNow(s.direct, frames)
 }
 
 func (s *socket) write(frames []byte) error {

@@ -15,6 +15,8 @@ type wire interface {
 	gap(dst []byte, topic string, gap protocol.Gap) []byte
 	heartbeat(cursor uint64) []byte
 	goodbye(why Ending) []byte
+	// offer writes as much as it can without blocking, which may be nothing, and returns how much that was.
+	offer(frames []byte) int
 	write(frames []byte) error
 	// hurry gives what is left to do, in both directions, a short deadline.
 	hurry()

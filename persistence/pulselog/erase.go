@@ -56,7 +56,7 @@ func Redact(view *store.View, target *Record) (writes []store.Write, redacted in
 	doomed := map[uint64]bool{}
 	var u unpacker
 	err = view.Scan(store.NewKey(store.Blocks), blockKey(target.Seq), func(key store.Key, block []byte) (bool, error) {
-		p := newPacker(len(block))
+		p := newEncoder(len(block))
 		before := len(doomed)
 		var failure error
 		_, err := u.unpack(block, func(r *Record) bool {

@@ -51,7 +51,7 @@ func (h *history) list(kind protocol.TopicKind, name string, d pulselog.Delivery
 func (h *history) pulse(from string) {
 	h.seq += 1 + h.Uint64N(3)
 	r := &pulselog.Record{From: from, Private: h.IntN(6) == 0, Root: h.Uint64N(2)}
-	r.Delivery = pulselog.Delivery{Seq: h.seq, Head: fmt.Appendf(nil, "{%d:", h.seq), Payload: []byte(strings.Repeat("p", 1+h.IntN(6000)))}
+	r.Delivery = pulselog.Delivery{Seq: h.seq, Head: fmt.Appendf(nil, "{%d from %s, and a tail%s:", h.seq, from, strings.Repeat(" that heads share", h.IntN(3))), Payload: []byte(strings.Repeat("p", 1+h.IntN(6000)))}
 	if len(h.records) > 0 && h.IntN(3) == 0 {
 		r.Payload = h.records[len(h.records)-1].Payload
 	}

@@ -1,6 +1,9 @@
 package pulselog
 
-import "beacon/persistence/store"
+import (
+	"beacon/persistence/store"
+	"beacon/runtime/protocol"
+)
 
 // These read a whole space, for checking it.
 
@@ -27,7 +30,7 @@ func ScanBlocks(view *store.View, visit func(last uint64, records []*Record)) er
 func Index(records []*Record) []store.Write {
 	p := newPacker(0)
 	for _, r := range records {
-		p.index(r)
+		r.Topics(func(topic protocol.Topic) { p.list(topic, r.From) })
 	}
 	p.cut(records[len(records)-1].Seq)
 	return p.writes[1:]

@@ -37,6 +37,7 @@ func (s *Store) Commit(head Head, writes []Write) error {
 	}
 	if err == nil {
 		s.publish(head)
+		s.paver.note(s, writes)
 	}
 	return err
 }

@@ -31,6 +31,8 @@ type Store struct {
 	writing   sync.Mutex // held by a commit, and by Reclaim while Badger takes none
 	attempted uint64     // the highest version given to Badger, committed or not
 
+	paver paver
+
 	mu      sync.Mutex
 	head    Head
 	readers map[reader]int // open views

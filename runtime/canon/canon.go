@@ -42,6 +42,12 @@ func Append(dst, src []byte) ([]byte, error) {
 	return appendWithin(dst, src, MaxDepth)
 }
 
+// Split is Append for an object that is mostly one array, under a key. It returns that array's elements apart and
+// leaves [] in its place, which saves moving them to sort the object, and walking them to find them again.
+func Split(src []byte, key string) (object []byte, elements [][]byte, err error) {
+	return parse(make([]byte, 0, len(src)), src, MaxDepth, key)
+}
+
 // Of returns the canonical form of a Go value.
 func Of(v any) ([]byte, error) {
 	plain, err := json.Marshal(v)
@@ -95,14 +101,18 @@ func AppendNumber(dst []byte, f float64) []byte {
 }
 
 func appendWithin(dst, src []byte, depth int) ([]byte, error) {
+	out, _, err := parse(dst, src, depth, "")
+	return out, err
+}
+
+func parse(dst, src []byte, depth int, apart string) (out []byte, elements [][]byte, err error) {
 	p := parsers.Get().(*parser)
-	p.src, p.out, p.at, p.maxDepth, p.members = src, dst, 0, depth, p.members[:0]
+	defer parsers.Put(p)
+	*p = parser{src: src, out: dst, maxDepth: depth, apart: apart, members: p.members[:0], scratch: p.scratch}
 	failure := p.document()
-	out := p.out
-	p.src, p.out = nil, nil
-	parsers.Put(p)
-	if failure != nil {
-		return dst, failure
+	out, elements = p.out, p.elements
+	if p.src, p.out, p.elements = nil, nil, nil; failure != nil {
+		return dst, nil, failure
 	}
-	return out, nil
+	return out, elements, nil
 }

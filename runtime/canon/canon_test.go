@@ -65,6 +65,20 @@ func agree(t interface{ Fatalf(string, ...any) }, src []byte) {
 	if (err == nil) != (wantErr == nil) || err == nil && !bytes.Equal(got, want) {
 		t.Fatalf("%q: got %q, %v; the twin gives %q, %v", src, got, err, want, wantErr)
 	}
+	object, elements, splitErr := canon.Split(src, "a")
+	if err == nil && len(elements) > 0 {
+		var members []string
+		for name, value := range canon.Members(object) {
+			if string(name) == "a" {
+				value = slices.Concat(value[:1], bytes.Join(elements, []byte(",")), value[1:])
+			}
+			members = append(members, string(canon.AppendString(nil, string(name)))+":"+string(value))
+		}
+		object = []byte("{" + strings.Join(members, ",") + "}")
+	}
+	if (splitErr == nil) != (err == nil) || err == nil && !bytes.Equal(object, got) {
+		t.Fatalf("%q: split and joined it is %q, %v", src, object, splitErr)
+	}
 	if err == nil && rebuilt(got) != string(got) {
 		t.Fatalf("the walkers read %q as %q", got, rebuilt(got))
 	}
@@ -74,7 +88,7 @@ var (
 	space   = rapid.SampledFrom([]string{"", "", "", " ", "\r\n\t"})
 	numbers = rapid.StringMatching(`-?(0|[1-9][0-9]{0,22})(\.0{0,8}[0-9]{1,18})?([eE][+-]?[0-9]{1,3})?`)
 	texts   = rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{
-		"a", "b", "1", "long plain run ", "é", "\uFB33", "😀", "\u2028", "\x7f", ",", "]", "}",
+		"a", "b", "1", "long plain run ", "é", "\uFB33", "😀", "\u2028", "\x7f", ",", "]", "}", "[{", "|_~", "ݻܢ",
 		`\"`, `\\`, `\/`, `\n`, `\u0061`, `\u001F`, `\u000a`, `\ud83d\ude00`, `\uFB33`,
 	}), 0, 4), func(parts []string) string { return `"` + strings.Join(parts, "") + `"` })
 )
@@ -116,7 +130,7 @@ func TestAppendAgreesWithThePlainTwin(t *testing.T) {
 }
 
 func FuzzAppend(f *testing.F) {
-	for _, seed := range []string{`{"b":[1.50,-0],"a":"\u00e9"}`, `"\`, `0.000001`, `0.0000001`, `1e`, "\"\xff\""} {
+	for _, seed := range []string{`{"b":[1.50,-0],"a":"\u00e9"}`, `{"z":1.0,"a":[{"y":1e20,"x":[2]}, 1e20, 3],"0":4}`, `"\`, `0.000001`, `0.0000001`, `1e`, "\"\xff\""} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, src []byte) { agree(t, src) })

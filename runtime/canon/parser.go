@@ -2,9 +2,11 @@ package canon
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -17,10 +19,17 @@ type parser struct {
 	maxDepth int
 	members  []member // of every object still open, innermost last
 	scratch  []byte
+
+	apart    string // the key of the outermost object whose array goes into elements
+	elements [][]byte
 }
 
 // member locates one "name":value in out.
-type member struct{ start, colon, end int }
+type member struct {
+	start, colon, end int
+	// rank is the first eight bytes of the name as a number, which settles most comparisons; or 0 if they are not plain.
+	rank uint64
+}
 
 func (p *parser) fail(reason string) *Error {
 	if p.at >= len(p.src) {
@@ -75,7 +84,7 @@ func (p *parser) value(depth int) *Error {
 	case c == '{':
 		return p.object(depth + 1)
 	case c == '[':
-		return p.array(depth + 1)
+		return p.array(depth+1, false)
 	}
 	for _, word := range [...]string{"true", "false", "null"} {
 		if bytes.HasPrefix(p.src[p.at:], []byte(word)) {
@@ -87,14 +96,18 @@ func (p *parser) value(depth int) *Error {
 	return p.fail("expected a JSON value")
 }
 
-func (p *parser) array(depth int) *Error {
+func (p *parser) array(depth int, keep bool) *Error {
 	p.take('[')
 	if p.take(']') {
 		return nil
 	}
 	for i := 0; ; i++ {
+		start := len(p.out)
 		if err := p.value(depth); err != nil {
 			return err.within(strconv.Itoa(i))
+		}
+		if keep {
+			p.elements = append(p.elements, slices.Clip(p.out[start:]))
 		}
 		if p.take(']') {
 			return nil
@@ -141,20 +154,50 @@ func (p *parser) member(depth int) (member, *Error) {
 	if err := p.text(); err != nil {
 		return m, err
 	}
-	m.colon = len(p.out)
+	m.colon, m.rank = len(p.out), rank(p.out[m.start+1:len(p.out)-1])
 	if !p.take(':') {
 		return m, p.fail("expected a colon")
 	}
-	if err := p.value(depth); err != nil {
+	var err *Error
+	if depth == 1 && p.apart != "" && string(p.name(m)) == p.apart && p.peek() == '[' {
+		err = p.setApart()
+	} else {
+		err = p.value(depth)
+	}
+	if err != nil {
 		return m, err.within(string(p.name(m)))
 	}
 	m.end = len(p.out)
 	return m, nil
 }
 
+// setApart reads an array into the room after what is written, and goes on in a buffer of its own.
+func (p *parser) setApart() *Error {
+	object := append(append(make([]byte, 0, len(p.out)+64), p.out...), "[]"...)
+	p.elements = make([][]byte, 0, 128)
+	err := p.array(2, true)
+	p.out = object
+	return err
+}
+
 func (p *parser) name(m member) []byte { return unquote(p.out[m.start:m.colon]) }
 
-func (p *parser) compare(a, b member) int { return CompareNames(p.name(a), p.name(b)) }
+func rank(name []byte) (r uint64) {
+	for i, c := range name[:min(len(name), 8)] {
+		if c >= utf8.RuneSelf || c == '\\' {
+			return 0
+		}
+		r |= uint64(c) << (56 - 8*i)
+	}
+	return r
+}
+
+func (p *parser) compare(a, b member) int {
+	if a.rank != b.rank && a.rank != 0 && b.rank != 0 {
+		return cmp.Compare(a.rank, b.rank)
+	}
+	return CompareNames(p.name(a), p.name(b))
+}
 
 // sort rewrites the members of the object just read in key order.
 func (p *parser) sort(members []member) *Error {

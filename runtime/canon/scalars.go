@@ -9,9 +9,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
+// The low and the high bit of each byte in a word.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
 // plainRun counts the leading bytes that stand for themselves in a string, eight at a time.
 func plainRun(b []byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	n := 0
 	for ; n+8 <= len(b); n += 8 {
 		w := binary.LittleEndian.Uint64(b[n:])

@@ -2,7 +2,9 @@ package canon
 
 import (
 	"bytes"
+	"encoding/binary"
 	"iter"
+	"math/bits"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -103,20 +105,46 @@ func endOfString(b []byte, at int) int {
 
 // endOfValue returns the offset of the comma or bracket after the value that starts at b[at].
 func endOfValue(b []byte, at int) int {
-	for depth := 0; ; at++ {
-		switch b[at] {
-		case '"':
-			at = endOfString(b, at) - 1
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth == 0 {
-				return at
+	switch b[at] {
+	case '"':
+		return endOfString(b, at)
+	case '{', '[':
+		return endOfContainer(b, at)
+	}
+	for b[at] != ',' && b[at] != '}' && b[at] != ']' {
+		at++
+	}
+	return at
+}
+
+// endOfContainer goes eight bytes at a time wherever they hold no bracket and no backslash: then only the number of
+// quotes matters, since that says whether the next bracket is in a string.
+func endOfContainer(b []byte, at int) int {
+	const lows = ones * 0x7f
+	for depth, quotes := 0, 0; ; at++ {
+		for ; at+8 <= len(b); at += 8 {
+			w := binary.LittleEndian.Uint64(b[at:])
+			folded, x := (w|ones*0x20)&lows, w^ones*'"'
+			quote := ^(x&lows + lows | x) & highs
+			// The five bytes that matter fold to 0x7b, 0x7c and 0x7d.
+			if special := (folded + ones*5) &^ (folded + ones*2) &^ w & highs; special != 0 {
+				quotes += bits.OnesCount64(quote & (special&-special - 1))
+				at += bits.TrailingZeros64(special) / 8
+				break
 			}
-			depth--
-		case ',':
-			if depth == 0 {
-				return at
+			quotes += bits.OnesCount64(quote)
+		}
+		switch c := b[at]; {
+		case c == '\\':
+			at++
+		case c == '"':
+			quotes++
+		case quotes%2 == 1:
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			if depth--; depth == 0 {
+				return at + 1
 			}
 		}
 	}

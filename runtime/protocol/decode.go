@@ -17,16 +17,26 @@ func TrimBOM(text []byte) []byte { return bytes.TrimPrefix(text, []byte("\uFEFF"
 
 // Canonical returns a request's JSON object in canonical form.
 func Canonical(body []byte) ([]byte, error) {
-	object, err := canon.Append(make([]byte, 0, len(body)), TrimBOM(body))
+	object, _, err := canonical(body, "")
+	return object, err
+}
+
+// CanonicalBatch is Canonical, but returns the elements of "pulses" apart, and leaves that array empty.
+func CanonicalBatch(body []byte) (object []byte, pulses [][]byte, err error) {
+	return canonical(body, "pulses")
+}
+
+func canonical(body []byte, apart string) ([]byte, [][]byte, error) {
+	object, elements, err := canon.Split(TrimBOM(body), apart)
 	if bad, ok := errors.AsType[*canon.Error](err); ok {
 		e := BadRequest.Errorf("invalid JSON: %v", bad)
 		e.Detail.Path = string(bad.Pointer)
-		return nil, e
+		return nil, nil, e
 	}
 	if !canon.IsObject(object) {
-		return nil, BadRequest.Errorf("expected a JSON object")
+		return nil, nil, BadRequest.Errorf("expected a JSON object")
 	}
-	return object, nil
+	return object, elements, nil
 }
 
 // Decode fills a struct from the value at path, and refuses unknown fields and wrong types by name.

@@ -43,12 +43,19 @@ func PulseSeq(id string) (uint64, bool) {
 // Fold gives a handle, channel or id the case that it is stored in. Only ASCII folds, so that a look-alike such as
 // the Kelvin sign never names somebody's beacon.
 func Fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r + 'a' - 'A'
+	var folded []byte // only if it differs
+	for i := range len(name) {
+		if c := name[i]; 'A' <= c && c <= 'Z' {
+			if folded == nil {
+				folded = []byte(name)
+			}
+			folded[i] = c + 'a' - 'A'
 		}
-		return r
-	}, name)
+	}
+	if folded == nil {
+		return name
+	}
+	return string(folded)
 }
 
 const handleRule = "must be 2 to 48 of a-z, 0-9, _ and -, starting with a letter or digit"

@@ -19,7 +19,7 @@ func New() *actor.ActorSystem {
 
 // Props describes an actor whose panics are logged with their stack before its supervisor hears of them.
 func Props(produce actor.Producer, options ...actor.PropsOption) *actor.Props {
-	return actor.PropsFromProducer(func() actor.Actor { return traced{produce()} }, options...)
+	return actor.PropsFromProducer(func() actor.Actor { return traced{produce()} }, append(options, actor.WithDispatcher(dispatcher{}))...)
 }
 
 type traced struct{ actor.Actor }
