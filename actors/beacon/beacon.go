@@ -55,6 +55,12 @@ type state struct {
 // New returns the actor for a handle.
 func New(env *round.Env, handle string) actor.Actor { return &Actor{env: env, handle: handle} }
 
+// Passing reports whether a message is a change. A beacon that is only made or reshaped need not stay awake.
+func Passing(message any) bool {
+	_, change := message.(*round.Change)
+	return change
+}
+
 // Receive implements actor.Actor.
 func (a *Actor) Receive(ctx actor.Context) {
 	switch m := ctx.Message().(type) {

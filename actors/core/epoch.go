@@ -24,8 +24,8 @@ import (
 	"beacon/runtime/system"
 )
 
-// sweepEvery is the period of passivation. An actor goes after one to two periods without a message.
-const sweepEvery = 15 * time.Second
+// sweepEvery is the period of passivation.
+const sweepEvery = 2 * time.Second
 
 var errEpochEnded = protocol.Retry("the node could not commit, and is recovering")
 
@@ -81,15 +81,15 @@ func (c *Core) begin() *epoch {
 	}
 	e.Env = &round.Env{Registry: system.NewRegistry(c.Actors, fail), Store: c.Store, Limits: c.Limits, Notary: c.Notary}
 	e.journal = journal.Start(c.Storage, func(b *journal.Batch, took time.Duration) { c.committed(e, b, took) }, fail)
-	define := func(kind string, idle time.Duration, wake func(*round.Env, string) actor.Actor) {
-		e.Define(kind, system.Kind{IdleSweeps: int64(idle / sweepEvery), Wake: func(key string) actor.Actor { return wake(e.Env, key) }})
+	define := func(kind string, idle time.Duration, wake func(*round.Env, string) actor.Actor, passing func(any) bool) {
+		e.Define(kind, system.Kind{IdleSweeps: int64(idle / sweepEvery), Passing: passing, Wake: func(key string) actor.Actor { return wake(e.Env, key) }})
 	}
-	define(wave.RoundsKind, 0, func(env *round.Env, _ string) actor.Actor { return round.New(env, e.journal) })
-	define(wave.EntityKind, entity.RejectionSpan, entity.New) // until its rates have nothing left to remember
-	define(wave.ChannelKind, 5*time.Minute, channel.New)      // a large one is slow to wake
-	define(wave.BeaconKind, time.Minute, beacon.New)
-	define(proposal.Kind, time.Minute, proposal.New)
-	define(claim.Kind, sweepEvery, claim.New)
+	define(wave.RoundsKind, 0, func(env *round.Env, _ string) actor.Actor { return round.New(env, e.journal) }, nil)
+	define(wave.EntityKind, entity.Memory(c.Limits), entity.New, entity.Passing)
+	define(wave.ChannelKind, 5*time.Minute, channel.New, nil) // a large one is slow to wake
+	define(wave.BeaconKind, time.Minute, beacon.New, beacon.Passing)
+	define(claim.Kind, sweepEvery, claim.New, nil)
+	define(proposal.Kind, time.Minute, proposal.New, nil)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.epoch = e

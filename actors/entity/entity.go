@@ -3,6 +3,8 @@
 package entity
 
 import (
+	"time"
+
 	"github.com/asynkron/protoactor-go/actor"
 
 	"beacon/actors/beacon"
@@ -67,6 +69,23 @@ type Actor struct {
 
 // New returns the actor for an entity's id.
 func New(env *round.Env, id string) actor.Actor { return &Actor{env: env, id: id} }
+
+// Memory is how long an idle entity must stay awake, for its rates to have nothing left to remember.
+func Memory(limits *protocol.Limits) time.Duration {
+	if limits[protocol.QuarantineAfterRejections] > 0 {
+		return rejectionSpan
+	}
+	return time.Minute
+}
+
+// Passing reports whether a message makes an entity, which uses none of its rates.
+func Passing(message any) bool {
+	change, ok := message.(*round.Change)
+	if ok {
+		_, ok = change.Step().(*Create)
+	}
+	return ok
+}
 
 // Receive implements actor.Actor.
 func (a *Actor) Receive(ctx actor.Context) {

@@ -18,8 +18,8 @@ import (
 // AsBefore is the level in a SetTrust that ends a suspension.
 const AsBefore protocol.Trust = ""
 
-// RejectionSpan is how long a 429 counts towards a quarantine.
-const RejectionSpan = 10 * time.Minute
+// rejectionSpan is how long a 429 counts towards a quarantine.
+const rejectionSpan = 10 * time.Minute
 
 // rejectionsPerSecond keeps one burst from a well-meant pipeline from earning a quarantine.
 const rejectionsPerSecond = 10
@@ -47,7 +47,7 @@ func (a *Actor) rejected() {
 	if _, counts := s.burst.Take(now, rejectionsPerSecond, time.Second); !counts {
 		return
 	}
-	if s.rejections.Take(now, limit, RejectionSpan); s.rejections.Count(now, RejectionSpan) >= limit {
+	if s.rejections.Take(now, limit, rejectionSpan); s.rejections.Count(now, rejectionSpan) >= limit {
 		s.flooding = true
 		a.askForReview()
 	}
@@ -74,7 +74,7 @@ func (a *Actor) review(c *round.Change) error {
 	var reason string
 	switch until := next.QuarantinedUntil; {
 	case flooding && !next.Trust.Suspends():
-		reason = fmt.Sprintf("%d rate-limited requests in %.0f minutes", c.Limits[protocol.QuarantineAfterRejections], RejectionSpan.Minutes())
+		reason = fmt.Sprintf("%d rate-limited requests in %.0f minutes", c.Limits[protocol.QuarantineAfterRejections], rejectionSpan.Minutes())
 		next.Resumes, next.Trust = next.Trust, protocol.Quarantined
 		next.QuarantinedUntil = c.Now.Add(time.Duration(c.Limits.Max(protocol.QuarantineSeconds)) * time.Second)
 	case until != 0 && until <= c.Now:

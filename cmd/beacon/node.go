@@ -44,7 +44,7 @@ func openStore(data *folder.Folder) (*store.Store, error) {
 func (c *serveCommand) runNode(ctx context.Context, data *folder.Folder, limits *protocol.Limits, listener net.Listener, secure *tls.Config) (err error) {
 	if os.Getenv("GOMAXPROCS") == "" {
 		// A thread that waits for the disk keeps its share of the scheduler for a while.
-		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
 	}
 	db, err := openStore(data)
 	if err != nil {

@@ -53,50 +53,6 @@ func (s *session) auth(m *message) error {
 	return nil
 }
 
-func (s *session) sendOne(m *message) error {
-	return s.send(m, func(out *sending) error { return out.parseOne(m.pulse) }, (*sending).appendAck)
-}
-
-func (s *session) sendBatch(m *message) error {
-	return s.send(m, func(out *sending) error { return out.parseBatch(m.pulses) }, (*sending).appendBatchAck)
-}
-
-// pulseOverhead is about what a pulse's draft, record and outcome take, however few its bytes on the wire.
-const pulseOverhead = 768
-
-func (s *session) send(m *message, parse func(*sending) error, ack func(*sending, []byte) ([]byte, error)) error {
-	if s.caller == nil {
-		return errNotAuthenticated
-	}
-	ref, _ := canon.Text(m.beacon)
-	out, err := s.newSending(&s.sender, ref)
-	if err != nil {
-		return err
-	}
-	m.target = out.Beacon
-	if err := parse(out); err != nil {
-		return err
-	}
-	if len(out.Pulses) > 1 {
-		m.slot.Hold(len(out.Pulses) * pulseOverhead)
-	}
-	out.submit(s.conn.Context(), m.bytes, func(err error) {
-		if err != nil {
-			s.fail(m, err)
-			return
-		}
-		out.audit("ws pulse")
-		m.slot.Reply(func(dst []byte) []byte {
-			reply, err := ack(out, m.open(dst, "ack"))
-			if err != nil {
-				return s.failure(m, err)(dst)
-			}
-			return reply
-		})
-	})
-	return nil
-}
-
 type subscribeRequest struct {
 	envelope
 	Beacon   string  `json:"beacon"`

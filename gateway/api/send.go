@@ -57,7 +57,8 @@ func (s *sending) parseBatch(pulses [][]byte) error {
 	return nil
 }
 
-// submit makes the checks that need no actor, then hands over what is left. answer must not block.
+// submit takes pulses that verify has seen. It makes the other checks that need no actor, then
+// hands over what is left. answer must not block.
 func (s *sending) submit(ctx context.Context, bytes int, answer func(error)) {
 	s.Answer = func(err error) {
 		if s.view != nil {
@@ -73,9 +74,6 @@ func (s *sending) submit(ctx context.Context, bytes int, answer func(error)) {
 }
 
 func (s *sending) prepare() error {
-	if err := s.verify(); err != nil {
-		return err
-	}
 	for i := range s.Pulses {
 		p := &s.Pulses[i]
 		if p.Err == nil && p.To.Beacon != "" {
@@ -95,20 +93,24 @@ func (s *sending) prepare() error {
 	return nil
 }
 
-// verify refuses each pulse whose owner's signature is wrong.
-func (s *sending) verify() error {
+// verify refuses each pulse whose owner's signature is wrong. The sendings are one entity's, and checking many
+// signatures together takes a third of the time.
+func verify(sendings ...*sending) error {
 	var signed []*wave.Pulse
 	var claims []signing.Signed
-	for i := range s.Pulses {
-		if p := &s.Pulses[i]; p.Err == nil && p.Sig != "" {
-			signed = append(signed, p)
-			claims = append(claims, signing.Signed{Message: s.server.domain().Pulse(s.from.ID, &p.Draft), Signature: p.Sig})
+	server, owner := sendings[0].server, sendings[0].from.OwnerPubkey
+	for _, s := range sendings {
+		for i := range s.Pulses {
+			if p := &s.Pulses[i]; p.Err == nil && p.Sig != "" {
+				signed = append(signed, p)
+				claims = append(claims, signing.Signed{Message: server.domain().Pulse(s.from.ID, &p.Draft), Signature: p.Sig})
+			}
 		}
 	}
 	if len(signed) == 0 {
 		return nil
 	}
-	valid, err := s.server.verifier.Verify(s.from.OwnerPubkey, claims)
+	valid, err := server.verifier.Verify(owner, claims)
 	for i, ok := range valid {
 		if !ok {
 			signed[i].Err = signing.Mismatch(claims[i].Message)
@@ -199,6 +201,9 @@ func (s *Server) beginSending(c *call) (out *sending, body []byte, err error) {
 }
 
 func (s *sending) await(c *call, bytes int) error {
+	if err := verify(s); err != nil {
+		return err
+	}
 	answered := make(chan error, 1)
 	s.submit(c.Context(), bytes, func(err error) { answered <- err })
 	err := <-answered

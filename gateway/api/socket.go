@@ -19,6 +19,7 @@ import (
 type session struct {
 	*Server
 	sender
+	pipeline
 	conn     *stream.Conn
 	release  []func()    // of what it counts against
 	silence  *time.Timer // runs while it has neither a key nor a subscription
@@ -82,6 +83,7 @@ func (s *session) Handle(slot *stream.Slot, raw []byte) {
 	m := s.newMessage(slot)
 	m.bytes = len(raw)
 	if err := s.dispatch(m, raw); err != nil {
+		s.Pause()
 		s.fail(m, err)
 	} else if m.op == "auth" || m.op == "subscribe" || m.op == "unsubscribe" {
 		s.audit(m, nil)

@@ -26,6 +26,8 @@ import (
 type Session interface {
 	// Handle must see that the slot is filled. The message is good only during the call.
 	Handle(slot *Slot, message []byte)
+	// Pause says that the next message may be a while, so whatever Handle has put off must be done.
+	Pause()
 	// Oversized is the reply to a message past the limit.
 	Oversized() Encoder
 	// Closed is called last.
@@ -33,7 +35,7 @@ type Session interface {
 }
 
 var upgrader = websocket.Upgrader{
-	ReadBufferSize:   4 << 10,
+	ReadBufferSize:   ownBuffer,
 	WriteBufferPool:  new(sync.Pool), // never drawn on, but it keeps gorilla from holding a buffer
 	HandshakeTimeout: 10 * time.Second,
 	// Nothing is authorised by cookie, so a foreign page gains nothing by connecting.
@@ -43,14 +45,15 @@ var upgrader = websocket.Upgrader{
 
 // ServeSocket upgrades a request and returns at once, so that the HTTP server lets go of its buffers.
 func (g *Gateway) ServeSocket(w http.ResponseWriter, r *http.Request, begin func(*Conn) Session) error {
-	ws, err := upgrader.Upgrade(w, r, nil)
+	in := new(inflow)
+	ws, err := upgrader.Upgrade(hijacker{w, in}, r, nil)
 	if _, refused := errors.AsType[websocket.HandshakeError](err); refused {
 		return protocol.BadRequest.Errorf("this is a WebSocket endpoint: %v", err)
 	}
 	if err != nil {
 		return nil // the socket is closed, and there is nobody to answer
 	}
-	s := &socket{ws: ws, raw: ws.NetConn(), intake: g.intake, limit: g.core.Limits.Max(protocol.MessageBytes)}
+	s := &socket{ws: ws, raw: in.Conn, intake: g.intake, limit: g.core.Limits.Max(protocol.MessageBytes)}
 	if plain, ok := s.raw.(syscall.Conn); ok {
 		s.direct, _ = plain.SyscallConn()
 	}
@@ -58,7 +61,10 @@ func (g *Gateway) ServeSocket(w http.ResponseWriter, r *http.Request, begin func
 	s.conn = g.open(s)
 	ws.SetPingHandler(s.pong)
 	ws.SetCloseHandler(func(int, string) error { return nil }) // answered after the replies that are owed
-	go s.serve(begin(s.conn))
+	session := begin(s.conn)
+	in.pause = session.Pause
+	s.conn.window.pause = in.pause
+	go s.serve(session)
 	return nil
 }
 
@@ -88,6 +94,7 @@ func (s *socket) serve(session Session) {
 	for err == nil {
 		err = s.read(session)
 	}
+	session.Pause()
 	if goodbye, ok := errors.AsType[*websocket.CloseError](err); ok && goodbye.Code != websocket.CloseAbnormalClosure {
 		s.conn.finish(closed)
 	} else {
@@ -118,6 +125,7 @@ func (s *socket) read(session Session) error {
 	}
 	switch {
 	case errors.Is(err, intake.ErrTooLarge):
+		session.Pause()
 		if slot := s.conn.Next(0); slot != nil {
 			slot.End(session.Oversized(), oversized)
 		}

@@ -20,6 +20,7 @@ const (
 type window struct {
 	shared *atomic.Int64
 	freed  chan struct{}
+	pause  func() // if set, called before waiting
 
 	mu     sync.Mutex
 	held   int64
@@ -38,6 +39,9 @@ func (w *window) acquire(ctx context.Context, cost int64) bool {
 		w.mu.Unlock()
 		if fits {
 			return true
+		}
+		if w.pause != nil {
+			w.pause()
 		}
 		select {
 		case <-w.freed:

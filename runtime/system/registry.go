@@ -17,12 +17,14 @@ type Kind struct {
 	Wake func(key string) actor.Actor
 	// IdleSweeps is how many whole periods between sweeps an actor may go without a message. 0 means for ever.
 	IdleSweeps int64
+	// Passing, if set, picks out the messages that are no sign of more to come. They keep an actor for one period.
+	Passing func(message any) bool
 }
 
 // Registry keeps at most one actor awake for each name, and supervises them all for one.
 type Registry struct {
 	root   *actor.RootContext
-	kinds  map[string]Kind
+	kinds  map[string]*Kind
 	failed func(error)
 	sweeps atomic.Int64
 
@@ -34,18 +36,19 @@ type Registry struct {
 type resident struct {
 	pid     *actor.PID
 	mailbox actor.Mailbox
-	touched atomic.Int64 // the sweep count at its last message
+	kind    *Kind
+	stays   atomic.Int64 // until this many sweeps have been made
 }
 
 // NewRegistry returns an empty registry. It calls failed when one of its actors panics.
 func NewRegistry(system *actor.ActorSystem, failed func(error)) *Registry {
-	r := &Registry{kinds: map[string]Kind{}, failed: failed, awake: map[Name]*resident{}}
+	r := &Registry{kinds: map[string]*Kind{}, failed: failed, awake: map[Name]*resident{}}
 	r.root = system.Root.Copy().WithGuardian(r)
 	return r
 }
 
 // Define adds a kind, before the first Send.
-func (r *Registry) Define(name string, kind Kind) { r.kinds[name] = kind }
+func (r *Registry) Define(name string, kind Kind) { r.kinds[name] = &kind }
 
 // Send posts a message, and wakes the actor first if need be. After Stop it does nothing.
 func (r *Registry) Send(to Name, message any) {
@@ -60,17 +63,26 @@ func (r *Registry) Send(to Name, message any) {
 	if r.awake != nil && r.awake[to] == nil {
 		mailbox := actor.Unbounded()()
 		props := Props(func() actor.Actor { return r.kinds[to.Kind].Wake(to.Key) }, actor.WithMailbox(func() actor.Mailbox { return mailbox }))
-		r.awake[to] = &resident{pid: r.root.Spawn(props), mailbox: mailbox}
+		r.awake[to] = &resident{pid: r.root.Spawn(props), mailbox: mailbox, kind: r.kinds[to.Kind]}
 	}
 	r.post(r.awake[to], message)
 }
 
 func (r *Registry) post(to *resident, message any) bool {
-	if to != nil {
-		to.touched.Store(r.sweeps.Load())
-		r.root.Send(to.pid, message)
+	if to == nil {
+		return false
 	}
-	return to != nil
+	idle := to.kind.IdleSweeps
+	if to.kind.Passing != nil && to.kind.Passing(message) {
+		idle = 1
+	}
+	for until := r.sweeps.Load() + idle; ; {
+		if stays := to.stays.Load(); stays >= until || to.stays.CompareAndSwap(stays, until) {
+			break
+		}
+	}
+	r.root.Send(to.pid, message)
+	return true
 }
 
 // Sweep passivates idle actors. The caller must know that all they decided before
@@ -80,7 +92,7 @@ func (r *Registry) Sweep() {
 	now := r.sweeps.Add(1)
 	var idle []*actor.PID
 	for name, resident := range r.awake {
-		if limit := r.kinds[name.Kind].IdleSweeps; limit > 0 && now-resident.touched.Load() > limit {
+		if resident.kind.IdleSweeps > 0 && now > resident.stays.Load() {
 			idle = append(idle, resident.pid)
 			delete(r.awake, name)
 		}
