@@ -102,7 +102,7 @@ func (c *Core) refusal(t *ticket) *protocol.Error {
 		return protocol.Retry("the node is stopping")
 	case c.epoch == nil || t.lane != nil && t.lane.Broken:
 		return errEpochEnded
-	case c.free.Load() < Floor || free < c.MinFree && t.need == Ordinary:
+	case c.free.Load() < Floor || free < c.KeptFree() && t.need == Ordinary:
 		return errFull
 	}
 	return nil

@@ -44,6 +44,7 @@ type Core struct {
 
 	room, reserve *semaphore.Weighted // in bytes
 	free          atomic.Int64        // on the disk
+	compaction    atomic.Int64        // of that, what Badger may soon need
 	followers     []func(*journal.Batch)
 	stop          context.CancelFunc
 	stopped       chan struct{}
@@ -105,12 +106,20 @@ func (c *Core) Write(ctx context.Context, writes []store.Write, need Need) error
 func (c *Core) Free() int64 { return c.free.Load() }
 
 // Full reports whether the disk has too little space for an ordinary write.
-func (c *Core) Full() bool { return c.Free()-2*c.cost(1, 0) < max(c.MinFree, Floor) }
+func (c *Core) Full() bool { return c.Free()-2*c.cost(1, 0) < c.KeptFree() }
+
+// KeptFree is the space that ordinary writes leave: MinFree, unless Badger is about to need more.
+func (c *Core) KeptFree() int64 { return max(c.MinFree, Floor, c.compaction.Load()) }
 
 // measure keeps the last figure if the file system gives none.
 func (c *Core) measure() {
 	if free, err := c.DiskFree(); err == nil {
-		c.free.Store(free)
+		const ample = 1 << 30 // for any compaction
+		var needed int64
+		if c.free.Store(free); free < ample {
+			needed = c.Store.CompactionRoom()
+		}
+		c.compaction.Store(needed)
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 func (s *Server) gauges() (g protocol.Gauges) {
 	g.Actors, g.MailboxDepth, g.Pending = s.Census()
 	g.Connections, g.Lagging = s.streams.Census()
-	g.DiskUsed, g.DiskFree, g.MinFree = folder.Used(s.config.Data), s.Free(), s.MinFree
+	g.DiskUsed, g.DiskFree, g.MinFree = folder.Used(s.config.Data), s.Free(), s.KeptFree()
 	return g
 }
 

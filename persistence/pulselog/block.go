@@ -38,8 +38,8 @@ func Pack(records []*Record) []store.Write {
 }
 
 func atLeast(r *Record) int {
-	if r.Root != 0 { // a relay may share its payload
-		return recordOverhead / 2
+	if r.Root != 0 { // a relay may share its payload, but its head and route differ more
+		return 2 * recordOverhead
 	}
 	return len(r.Payload) + len(r.OwnerSig) + recordOverhead/2
 }

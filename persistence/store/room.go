@@ -30,6 +30,22 @@ func (s *Store) room() int64 {
 	return free - margin
 }
 
+// CompactionRoom is what Badger may soon write unasked, before it deletes as much: once level 0 is about to fill, all
+// of it and the table that fills it, merged into the level below.
+func (s *Store) CompactionRoom() int64 {
+	levels, options := s.db.Levels(), s.db.Opts()
+	if levels[0].NumTables+1 < options.NumLevelZeroTables {
+		return 0
+	}
+	bytes := levels[0].Size + options.MemTableSize
+	for _, level := range levels {
+		if level.IsBaseLevel {
+			bytes += level.Size
+		}
+	}
+	return bytes
+}
+
 func (s *Store) roomFor(writes []Write) bool {
 	var bytes int64
 	for _, w := range writes {
