@@ -50,7 +50,7 @@ func Open(dir string) (*Store, error) {
 		WithChecksumVerificationMode(badgeroptions.OnBlockRead).
 		WithDetectConflicts(false).
 		WithMetricsEnabled(false).
-		WithMemTableSize(32<<20).
+		WithMemTableSize(32 << 20).
 		WithNumMemtables(3).
 		WithNumCompactors(2).
 		WithBlockCacheSize(64 << 20).
