@@ -10,6 +10,23 @@ import (
 	"beacon/runtime/system"
 )
 
+func TestAPassingMessageKeepsAnActorOnlyBriefly(t *testing.T) {
+	r := system.NewRegistry(system.New(), func(err error) { t.Error(err) })
+	defer r.Stop()
+	r.Define("kind", system.Kind{
+		IdleSweeps: 10, Passing: func(message any) bool { return message == "passing" },
+		Wake: func(string) actor.Actor { return actor.ReceiveFunc(func(actor.Context) {}) },
+	})
+	r.Send(system.Name{Kind: "kind", Key: "used"}, "work")
+	r.Send(system.Name{Kind: "kind", Key: "used"}, "passing")
+	r.Send(system.Name{Kind: "kind", Key: "made"}, "passing")
+	r.Sweep()
+	r.Sweep()
+	if awake, _ := r.Census(); awake != 1 {
+		t.Errorf("%d are awake", awake)
+	}
+}
+
 func TestAnIdleActorPassivatesAndNoMessageIsLost(t *testing.T) {
 	r := system.NewRegistry(system.New(), func(err error) { t.Error(err) })
 	defer r.Stop()

@@ -3,6 +3,7 @@ package data
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -134,6 +135,29 @@ func TestARestoreIsNotSilent(t *testing.T) {
 	}
 	wantFirst(t, alice, alice.Path("/inbox"), object{"beacon": alice.Handle, "inbox": true}, cursor, object{"from": cursor + 1, "to": lost.Int("to")}, fresh.Str("id"))
 	wire.Equal(t, "the inbox", alice.Inbox(), []any{kept, fresh})
+}
+
+func TestPagesTellOfEveryGap(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	alice := s.Acquire("alice", nil)
+	var want, got []any
+	for range 2 {
+		before := alice.Pulse(call("*")).OK().Get("pulse")
+		want = append(want, s.replace(s.backUp()), before)
+		alice = alice.Login()
+	}
+	after := alice.Pulse(call("*")).OK().Get("pulse")
+	for since, more := int64(0), true; more; {
+		page := s.Get(fmt.Sprint("/v1/firehose?since=", since)).OK()
+		got = append(got, page.Get("gap"))
+		for _, pulse := range page.List("pulses") {
+			got = append(got, pulse)
+		}
+		since, more = page.Int("next_since"), page.Is("has_more", true)
+	}
+	// The first page goes on through its gap, and ends before the second.
+	wire.Equal(t, "what the pages held", got, []any{want[0], want[1], want[3], want[2], after})
 }
 
 func TestClientsLogInAgainAfterARestore(t *testing.T) {

@@ -31,7 +31,7 @@ type server struct {
 }
 
 func start(t *testing.T, args ...string) server {
-	n := node.Start(t, append([]string{"--limit", "pow_bits=1", "--min-free", "1MB"}, args...)...)
+	n := node.Start(t, append([]string{"--limit", "pow_bits=1", "--min-free", "5MB"}, args...)...)
 	return server{wire.Connect(t, n.URL), n, strings.TrimSpace(read(t, filepath.Join(n.Data, "admin.token")))}
 }
 

@@ -35,7 +35,7 @@ func TestMetricsFollowTheTraffic(t *testing.T) {
 	a.Get("/v1/beacons/nobody")
 	for name, want := range map[string]float64{
 		"pulses_total": 1, "relays_total": 1, "deliveries_total": 2, "drops_total": 1, "connections": 1,
-		`rejections_total{code="not_found"}`: 1, "commit_pulses_sum": 2, "disk_min_free_bytes": 1e6,
+		`rejections_total{code="not_found"}`: 1, "commit_pulses_sum": 2, "disk_min_free_bytes": 5e6,
 	} {
 		node.Eventually(t, name, func() bool { return s.metric(name) == want })
 	}
