@@ -48,6 +48,8 @@ func main() {
 	args := os.Args[1:]
 	if len(args) == 0 {
 		args = []string{"--help"}
+	} else if args[0] == "help" || args[0] == "version" {
+		args = append(args[1:], "--"+args[0])
 	}
 	dropEmptyVariables()
 	command, err := parser.Parse(args)
@@ -79,8 +81,15 @@ func report(err error) {
 	if refusal, ok := errors.AsType[*protocol.Error](err); ok && refusal.Hint != "" {
 		text += ". " + refusal.Hint
 	}
-	note("beacon: %s", text)
+	note("beacon: %s", inCommands.Replace(text))
 }
+
+// inCommands puts the node's advice, which is for HTTP, in this program's terms.
+var inCommands = strings.NewReplacer(
+	`send its operator's token as "invite"`, "give its operator's token with --invite",
+	"send Authorization: Bearer bk_…", "name a beacon of yours with --as",
+	"POST /v1/acquire makes one", "if the node has a new data folder, run acquire again",
+)
 
 // self is how the user runs this program.
 func self() string {

@@ -38,6 +38,13 @@ func (*pulseCommand) Help() string {
 		"\tbeacon pulse alice --to bob --kind hello '{\"text\":\"hi\"}'\n\tbeacon pulse alice --to channel:lobby - < pulses.jsonl"
 }
 
+func (c *pulseCommand) Validate() error {
+	if c.Kind == "" && c.Payload != "" && c.Payload != "-" {
+		return errors.New("a pulse needs --kind")
+	}
+	return nil
+}
+
 func (c *pulseCommand) Run(ctx context.Context) error {
 	if c.To != "" && c.To != "*" && !strings.Contains(c.To, ":") {
 		c.To = "beacon:" + c.To
@@ -53,12 +60,14 @@ func (c *pulseCommand) Run(ctx context.Context) error {
 	if c.Payload != "" {
 		payload, err := canon.Append(nil, []byte(c.Payload))
 		if err != nil {
-			return fmt.Errorf(`the payload is not JSON: %w; a text needs its quotes, as in '"hello"'`, err)
+			return fmt.Errorf(`the payload is not JSON: %w; keys and texts need double quotes, as in '{"text":"hi"}' or '"hi"'`, err)
 		}
 		pulse.Payload = jsontext.Value(payload)
 	}
 	ack, err := node.Send(ctx, c.Beacon, pulse)
 	switch {
+	case protocol.CodeOf(err) == protocol.NotFound:
+		return fmt.Errorf("%w; a beacon must be acquired first, and a channel is written channel:NAME", err)
 	case err != nil:
 		return err
 	case c.JSON:
@@ -113,6 +122,9 @@ func (c *pulseCommand) sendLines(ctx context.Context, node *client.Client, flags
 		pulse, err := withDefaults(lines.Bytes(), defaults)
 		if err == nil {
 			err = sender.Send(pulse, func(reply client.Reply, err error) { results.add(n, reply, err) })
+		}
+		if protocol.CodeOf(err) == protocol.BadRequest {
+			err = fmt.Errorf(`%w (each line is one whole pulse, such as {"kind":"reading","payload":{…}})`, err)
 		}
 		if err != nil {
 			results.add(n, nil, err)

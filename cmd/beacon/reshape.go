@@ -34,7 +34,7 @@ func (c *reshapeCommand) Run(ctx context.Context) (err error) {
 	}
 	object, err := protocol.Canonical(text)
 	if err != nil {
-		return fmt.Errorf("the changes: %w", err)
+		return fmt.Errorf("the changes (JSON, or - with < FILE): %w", err)
 	}
 	changes := client.Declaration{}
 	for key, value := range canon.Members(object) {

@@ -39,6 +39,9 @@ func (c *tailCommand) Run(ctx context.Context) error {
 		c.As = topic.Name
 	}
 	node, err := c.as(c.As)
+	if _, stranger := errors.AsType[errNoKey](err); stranger && topic.Kind == protocol.Inbox {
+		return fmt.Errorf("%w; or for the channel: tail channel:%s", err, topic.Name)
+	}
 	if err != nil {
 		return err
 	}

@@ -70,7 +70,7 @@ func readJSON(path string, into any) (err error) {
 		return err
 	}
 	if err := json.Unmarshal(protocol.TrimBOM(text), into); err != nil {
-		return fmt.Errorf("%s is not the UTF-8 JSON that a node gives: %w", path, err)
+		return fmt.Errorf("%s is not the UTF-8 JSON that a node gives, or a command with --json: %w", path, err)
 	}
 	return nil
 }
@@ -83,6 +83,9 @@ func (c *verifyCommand) serverKey() (signing.PublicKey, signing.Domain, error) {
 	var discovery protocol.Discovery
 	if err := readJSON(c.ServerKey, &discovery); err != nil {
 		return signing.PublicKey{}, "", fmt.Errorf("--server-key is neither a public key nor a saved discovery document: %w", err)
+	}
+	if discovery.ServerKey.PublicKey == "" {
+		return signing.PublicKey{}, "", fmt.Errorf("%s has no server_key; --server-key takes a saved /.well-known/beacon.json", c.ServerKey)
 	}
 	key, err := signing.ParsePublicKey("server_key.public_key in "+c.ServerKey, discovery.ServerKey.PublicKey)
 	return key, cmp.Or(domain, signing.Domain(discovery.Domain)), err
@@ -125,6 +128,9 @@ func (c *verifyCommand) attestation(file *saved, a *protocol.Attestation, key si
 		return fmt.Errorf("%w: %w", errInvalid, err)
 	}
 	say("Valid %s: %s", kind, payload)
+	if file.Pulse != nil {
+		say("Of the pulse beside it, that vouches for id, seq, ts, from and payload, and for no other field.")
+	}
 	return nil
 }
 

@@ -83,6 +83,9 @@ func (s *Server) acquire(c *call) error {
 // proveAcquire checks the invite, the work and the signature.
 func (s *Server) proveAcquire(request *protocol.AcquireRequest) (change *round.Change, pubkey signing.PublicKey, err error) {
 	if s.config.Invite != "" && !equalSecrets(request.Invite, s.config.Invite) {
+		if request.Invite != "" {
+			return nil, pubkey, protocol.Forbidden.Errorf("the invite is not this node's")
+		}
 		return nil, pubkey, protocol.Forbidden.Errorf(`this node is for the invited: send its operator's token as "invite"`)
 	}
 	if !request.AcceptCharter {

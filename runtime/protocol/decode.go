@@ -31,6 +31,9 @@ func canonical(body []byte, apart string) ([]byte, [][]byte, error) {
 	if bad, ok := errors.AsType[*canon.Error](err); ok {
 		e := BadRequest.Errorf("invalid JSON: %v", bad)
 		e.Detail.Path = string(bad.Pointer)
+		if bytes.HasPrefix(body, []byte("\xff\xfe")) || bytes.HasPrefix(body, []byte("\xfe\xff")) {
+			e.Hint = "This is UTF-16; save it as UTF-8."
+		}
 		return nil, nil, e
 	}
 	if !canon.IsObject(object) {

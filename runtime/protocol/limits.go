@@ -141,7 +141,7 @@ func NewLimits(profile string, settings ...string) (*Limits, error) {
 		name, text, _ := strings.Cut(setting, "=")
 		l, known := byName[strings.ToLower(strings.TrimSpace(name))]
 		if !known {
-			return nil, fmt.Errorf("there is no limit %q; GET /v1/limits and docs/limits.md list them", name)
+			return nil, fmt.Errorf("there is no limit %q; GET /v1/limits and docs/reference.md list them", name)
 		}
 		value, err := strconv.Atoi(strings.TrimSpace(text))
 		if err != nil || value < 0 {

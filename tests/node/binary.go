@@ -5,12 +5,14 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -39,8 +41,17 @@ func Main(m *testing.M) {
 	m.Run()
 }
 
+// dependOnSources has `go test` see that these tests depend on the binary's source. It caches a result until a file
+// that the test looked at changes, and the build is not the test's own looking.
+var dependOnSources = sync.OnceFunc(func() {
+	for _, folder := range []string{"cmd", "bench", "gateway", "actors", "persistence", "runtime", "go.mod"} {
+		_ = filepath.Walk(filepath.Join("..", "..", folder), func(string, fs.FileInfo, error) error { return nil })
+	}
+})
+
 // Command returns the binary's command, with no BEACON_ variable but those in env.
 func Command(ctx context.Context, env []string, args ...string) *exec.Cmd {
+	dependOnSources()
 	command := exec.CommandContext(ctx, Binary, args...)
 	command.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "BEACON_") })
 	command.Env = append(append(command.Env, "GORACE=atexit_sleep_ms=0"), env...)
