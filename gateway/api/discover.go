@@ -34,7 +34,7 @@ func (s *Server) discover(c *call) error {
 	if err := cmp.Or(badSearch, badPage); err != nil {
 		return err
 	}
-	ranks, more, err := s.directory.Search(c.Context(), search, after, room.items)
+	ranks, more, err := s.directory.Search(c.Context(), search, after, room.Items)
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (s *Server) discover(c *call) error {
 		if err != nil {
 			return err
 		}
-		if !room.take(weigh(b)) {
+		if !room.Take(weigh(b)) {
 			more = true
 			break
 		}
@@ -70,7 +70,7 @@ func (s *Server) channels(c *call) error {
 	return s.read(c, func(view *store.View) (any, error) {
 		page := new(protocol.Channels)
 		return page, pulselog.ScanChannels(view, from, func(name string, members int) bool {
-			if page.Paging = resumeAt(name, !room.take(len(name))); !page.HasMore {
+			if page.Paging = resumeAt(name, !room.Take(len(name))); !page.HasMore {
 				page.Channels = append(page.Channels, protocol.ChannelSize{Name: name, Members: members})
 			}
 			return !page.HasMore

@@ -38,7 +38,7 @@ func (s *Server) harmonics(c *call) (err error) {
 		return err
 	}
 	since := protocol.Time(max(0, float64(now())-minutes*60_000))
-	page, err := s.directory.Resonance(c.Context(), channel, since, from, room.items)
+	page, err := s.directory.Resonance(c.Context(), channel, since, from, room.Items)
 	if err != nil {
 		return err
 	}

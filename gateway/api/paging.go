@@ -3,32 +3,23 @@ package api
 import (
 	"github.com/go-json-experiment/json"
 
+	"beacon/persistence/pulselog"
 	"beacon/runtime/protocol"
 )
 
 // fullPage is the default limit where a reply is best seen whole.
 const fullPage = 1000
 
-// pager counts what goes into one page.
-type pager struct{ items, bytes int }
-
-// take reports whether there is room for an item. The one that passes the bytes is the last.
-func (p *pager) take(size int) bool {
-	room := p.items > 0 && p.bytes > 0
-	p.items, p.bytes = p.items-1, p.bytes-size
-	return room
-}
-
 // paging reads `limit`, and fills position from `cursor` if there is one.
-func (c *call) paging(absent uint64, position any) (pager, error) {
+func (c *call) paging(absent uint64, position any) (pulselog.Bounds, error) {
 	if cursor := c.query.Get("cursor"); cursor != "" {
 		text, err := protocol.Base64.DecodeString(cursor)
 		if err != nil || json.Unmarshal(text, position, json.RejectUnknownMembers(true)) != nil {
-			return pager{}, protocol.Invalid("cursor", "must be a next_cursor from this list")
+			return pulselog.Bounds{}, protocol.Invalid("cursor", "must be a next_cursor from this list")
 		}
 	}
 	limit, err := c.limit(absent)
-	return pager{limit, c.server.Limits.Max(protocol.PageBytes)}, err
+	return pulselog.Bounds{Items: limit, Bytes: c.server.Limits.Max(protocol.PageBytes)}, err
 }
 
 // resumeAt ends a page with the position that paging reads back, if there is more.

@@ -162,7 +162,7 @@ func (s *Server) proposals(c *call) error {
 	return s.read(c, func(view *store.View) (any, error) {
 		page := new(protocol.Proposals)
 		return page, catalog.ScanProposals(view, status, category, from, func(p *catalog.Proposal) bool {
-			if page.Paging = resumeAt(p.Ordinal, !room.take(len(p.Body)+len(p.Spec)+len(p.ReviewNote))); !page.HasMore {
+			if page.Paging = resumeAt(p.Ordinal, !room.Take(len(p.Body)+len(p.Spec)+len(p.ReviewNote))); !page.HasMore {
 				s.discreet(&p.Author)
 				page.Proposals = append(page.Proposals, p.Proposal)
 			}
@@ -185,7 +185,7 @@ func (s *Server) thread(c *call) error {
 		s.discreet(&p.Author)
 		page := &protocol.Thread{Proposal: p.Proposal}
 		return page, catalog.ScanPosts(view, p.ID, from, func(post *protocol.Post) bool {
-			if page.Paging = resumeAt(from+uint64(len(page.Posts)), !room.take(len(post.Body))); !page.HasMore {
+			if page.Paging = resumeAt(from+uint64(len(page.Posts)), !room.Take(len(post.Body))); !page.HasMore {
 				s.discreet(&post.Author)
 				page.Posts = append(page.Posts, *post)
 			}

@@ -75,7 +75,7 @@ func (s *Server) page(c *call, topic protocol.Topic, since *uint64) error {
 	if err != nil {
 		return err
 	}
-	bounds := pulselog.Bounds{Pulses: limit, Bytes: s.Limits.Max(protocol.PageBytes)}
+	bounds := pulselog.Bounds{Items: limit, Bytes: s.Limits.Max(protocol.PageBytes)}
 	return c.replyWith(http.StatusOK, func(dst []byte) ([]byte, error) {
 		return store.Read(s.Store, func(view *store.View) ([]byte, error) { return appendPage(dst, view, topic, since, bounds) })
 	})

@@ -40,7 +40,7 @@ func (s *Server) trace(c *call) error {
 			return nil, err
 		}
 		t.view = view
-		err = cmp.Or(t.addPulse(), t.addOrigin(c, ancestry), t.addFamily(ancestry[0], room), t.addDeliveries(room.items))
+		err = cmp.Or(t.addPulse(), t.addOrigin(c, ancestry), t.addFamily(ancestry[0], room), t.addDeliveries(room.Items))
 		t.Paging = resumeAt(t.place, int(t.place.Family) < t.FamilyTotal || int(t.place.Deliveries) < t.DeliveriesTotal)
 		return &t.Trace, err
 	})
@@ -109,10 +109,10 @@ func (t *tracing) addOrigin(c *call, ancestry []*pulselog.Record) error {
 }
 
 // addFamily needs no check of its own: a private pulse's only relay is its echo, between the same two parties.
-func (t *tracing) addFamily(root *pulselog.Record, room pager) error {
+func (t *tracing) addFamily(root *pulselog.Record, room pulselog.Bounds) error {
 	list := []byte{'['}
 	err := pulselog.ScanFamily(t.view, root, func(r *pulselog.Record) {
-		if t.FamilyTotal++; t.FamilyTotal <= int(t.place.Family) || !room.take(r.Size()) {
+		if t.FamilyTotal++; t.FamilyTotal <= int(t.place.Family) || !room.Take(r.Size()) {
 			return
 		}
 		if t.place.Family++; len(list) > 1 {

@@ -61,7 +61,7 @@ func (k *chunk) read(w wire, view *store.View, credential signing.Credential) (_
 			k.frames = w.gap(k.frames, k.page.name, gap)
 		}
 	}
-	bounds := pulselog.Bounds{Pulses: math.MaxInt, Bytes: chunkBytes}
+	bounds := pulselog.Bounds{Items: math.MaxInt, Bytes: chunkBytes}
 	k.cursor, _, err = pulselog.Read(view, k.page.Topic, k.cursor, bounds, func(d pulselog.Delivery) {
 		k.frames = w.pulse(k.frames, k.page.name, d)
 	})

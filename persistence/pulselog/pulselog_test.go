@@ -127,11 +127,11 @@ func (h *history) check(t *testing.T, view *store.View, topic protocol.Topic) {
 	for range 6 {
 		since, limit := h.Uint64N(h.seq), 1+h.IntN(200)
 		first, _ := slices.BinarySearch(h.seqs[topic], since+1)
-		got, pages := readAll(since, pulselog.Bounds{Pulses: limit, Bytes: math.MaxInt})
+		got, pages := readAll(since, pulselog.Bounds{Items: limit, Bytes: math.MaxInt})
 		if !slices.Equal(got, want[first:]) || pages != max(1, (len(got)+limit-1)/limit) {
 			t.Fatalf("%s after %d: %d pulses in %d pages of %d; want %d", topic, since, len(got), pages, limit, len(want)-first)
 		}
-		bounds := pulselog.Bounds{Pulses: limit, Bytes: []int{math.MaxInt, 1 + h.IntN(20_000)}[h.IntN(2)]}
+		bounds := pulselog.Bounds{Items: limit, Bytes: []int{math.MaxInt, 1 + h.IntN(20_000)}[h.IntN(2)]}
 		cursor, err := pulselog.Newest(view, topic, bounds)
 		got, pages = readAll(cursor, bounds)
 		whole := bounds.Bytes < math.MaxInt || len(got) == min(limit, len(want))

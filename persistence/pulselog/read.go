@@ -32,12 +32,13 @@ func ScanRecords(view *store.View, topic protocol.Topic, after uint64, visit fun
 	})
 }
 
-// Bounds end a page: at Pulses, or at the pulse that takes it to Bytes.
-type Bounds struct{ Pulses, Bytes int }
+// Bounds end a page: at Items, or at the item that takes it to Bytes.
+type Bounds struct{ Items, Bytes int }
 
-func (b *Bounds) take(size int) bool {
-	room := b.Pulses > 0 && b.Bytes > 0
-	b.Pulses, b.Bytes = b.Pulses-1, b.Bytes-size
+// Take reports whether there is room for one more. Any list that the node pages counts this way.
+func (b *Bounds) Take(size int) bool {
+	room := b.Items > 0 && b.Bytes > 0
+	b.Items, b.Bytes = b.Items-1, b.Bytes-size
 	return room
 }
 
@@ -46,7 +47,7 @@ func (b *Bounds) take(size int) bool {
 func Read(view *store.View, topic protocol.Topic, after uint64, bounds Bounds, use func(Delivery)) (cursor uint64, more bool, err error) {
 	cursor = after
 	err = ScanRecords(view, topic, after, func(_ *Record, d Delivery) bool {
-		if more = !bounds.take(d.Size()); !more {
+		if more = !bounds.Take(d.Size()); !more {
 			use(d)
 			cursor = d.Seq
 		}
@@ -81,12 +82,12 @@ func Newest(view *store.View, topic protocol.Topic, bounds Bounds) (cursor uint6
 		})
 		for _, f := range slices.Backward(inBlock) {
 			// Read must not stop short of the newest, so only the first pulse taken may pass Bytes.
-			if f.size >= bounds.Bytes && cursor != view.Seq || !bounds.take(f.size) {
+			if f.size >= bounds.Bytes && cursor != view.Seq || !bounds.Take(f.size) {
 				return false, err
 			}
 			cursor = f.seq - 1
 		}
-		return bounds.Pulses > 0, err
+		return bounds.Items > 0, err
 	})
 	return cursor, err
 }
