@@ -94,7 +94,7 @@ func (s *sending) prepare() error {
 }
 
 // verify refuses each pulse whose owner's signature is wrong. The sendings are one entity's, and checking many
-// signatures together takes a third of the time.
+// signatures together is cheaper than one by one.
 func verify(sendings ...*sending) error {
 	var signed []*wave.Pulse
 	var claims []signing.Signed
