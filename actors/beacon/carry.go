@@ -55,7 +55,7 @@ func (a *Actor) transmit(w *wave.Wave, p *wave.Pulse, target *wave.Profile) (out
 	if guarded {
 		steps = steps.Clone()
 	}
-	out = a.program.Outbound.Run(steps, processor.Input{Signal: p.Signal, Now: w.Now, Private: p.Private, MaxPayload: w.Limits[protocol.PayloadBytes]})
+	out = a.program.Outbound.Run(steps, processor.Input{Signal: p.Signal, Now: w.Now, Private: p.Private, MaxPayload: w.Limits.Get(protocol.PayloadBytes)})
 	if guarded && !out.Dropped {
 		if err := conform(target, &out.Signal); err != nil {
 			return out, err

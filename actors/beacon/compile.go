@@ -38,7 +38,7 @@ func compileSchema(raw []byte, limits *protocol.Limits) (*schema.Schema, error) 
 	if raw == nil {
 		return nil, nil
 	}
-	compiled, err := schema.Compile(raw, schema.Limits{Bytes: limits[protocol.SchemaBytes], Depth: limits[protocol.SchemaDepth]})
+	compiled, err := schema.Compile(raw, schema.Limits{Bytes: limits.Get(protocol.SchemaBytes), Depth: limits.Get(protocol.SchemaDepth)})
 	bad, refused := errors.AsType[*schema.Error](err)
 	if !refused {
 		return compiled, err
@@ -48,7 +48,7 @@ func compileSchema(raw []byte, limits *protocol.Limits) (*schema.Schema, error) 
 	refusal.Hint = "Schemas are draft-07, with local references and no regular expressions. To ask for more, POST /v1/proposals."
 	for _, limit := range []protocol.Limit{protocol.SchemaBytes, protocol.SchemaDepth} {
 		if bad.Limit == limit.String() {
-			refusal.Detail.Max, refusal.Hint = limits[limit], limits.Refuse(protocol.BadSchema, limit).Hint
+			refusal.Detail.Max, refusal.Hint = limits.Get(limit), limits.Refuse(protocol.BadSchema, limit).Hint
 		}
 	}
 	return nil, refusal

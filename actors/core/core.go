@@ -30,6 +30,7 @@ type Config struct {
 	Limits  *protocol.Limits
 	Notary  *signing.Notary
 	Metrics *metrics.Metrics
+	Kinds   []round.Kind // of the other protocols
 	// Below MinFree bytes, as DiskFree measures them, only essential requests are admitted.
 	MinFree  int64
 	DiskFree func() (int64, error)
@@ -94,6 +95,10 @@ func (c *Core) Change(ctx context.Context, change *round.Change, bytes int, need
 	}
 	return <-verdict
 }
+
+// Fresh returns when this node's store shows every write that was acknowledged, on any node, before the call. Whatever
+// answers from the store calls it first. On a lone node it costs nothing.
+func (c *Core) Fresh(context.Context) error { return nil }
 
 // Write commits to keys that no actor owns.
 func (c *Core) Write(ctx context.Context, writes []store.Write, need Need) error {

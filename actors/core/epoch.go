@@ -71,6 +71,16 @@ func (c *Core) Close() error {
 	return c.failure
 }
 
+func (c *Core) kinds() []round.Kind {
+	return append([]round.Kind{
+		{Name: wave.EntityKind, Wake: entity.New, Idle: entity.Memory(c.Limits), Passing: entity.Passing},
+		{Name: wave.ChannelKind, Wake: channel.New, Idle: 5 * time.Minute}, // a large one is slow to wake
+		{Name: wave.BeaconKind, Wake: beacon.New, Idle: time.Minute, Passing: beacon.Passing},
+		{Name: claim.Kind, Wake: claim.New, Idle: sweepEvery},
+		{Name: proposal.Kind, Wake: proposal.New, Idle: time.Minute},
+	}, c.Kinds...)
+}
+
 func (c *Core) begin() *epoch {
 	e := &epoch{failed: make(chan error, 1)}
 	fail := func(cause error) {
@@ -81,15 +91,13 @@ func (c *Core) begin() *epoch {
 	}
 	e.Env = &round.Env{Registry: system.NewRegistry(c.Actors, fail), Store: c.Store, Limits: c.Limits, Notary: c.Notary}
 	e.journal = journal.Start(c.Storage, func(b *journal.Batch, took time.Duration) { c.committed(e, b, took) }, fail)
-	define := func(kind string, idle time.Duration, wake func(*round.Env, string) actor.Actor, passing func(any) bool) {
-		e.Define(kind, system.Kind{IdleSweeps: int64(idle / sweepEvery), Passing: passing, Wake: func(key string) actor.Actor { return wake(e.Env, key) }})
+	rounds := round.Kind{Name: wave.RoundsKind, Wake: func(env *round.Env, _ string) actor.Actor { return round.New(env, e.journal) }}
+	for _, kind := range append(c.kinds(), rounds) {
+		e.Define(kind.Name, system.Kind{
+			IdleSweeps: int64((kind.Idle + sweepEvery - 1) / sweepEvery), Passing: kind.Passing,
+			Wake: func(key string) actor.Actor { return kind.Wake(e.Env, key) },
+		})
 	}
-	define(wave.RoundsKind, 0, func(env *round.Env, _ string) actor.Actor { return round.New(env, e.journal) }, nil)
-	define(wave.EntityKind, entity.Memory(c.Limits), entity.New, entity.Passing)
-	define(wave.ChannelKind, 5*time.Minute, channel.New, nil) // a large one is slow to wake
-	define(wave.BeaconKind, time.Minute, beacon.New, beacon.Passing)
-	define(claim.Kind, sweepEvery, claim.New, nil)
-	define(proposal.Kind, time.Minute, proposal.New, nil)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.epoch = e

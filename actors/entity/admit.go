@@ -23,7 +23,7 @@ func (a *Actor) admit(s *wave.Submit) {
 		if p.Settled() {
 			continue
 		}
-		wait, fits := a.pulses.Take(now, a.env.Limits[limit], time.Minute)
+		wait, fits := a.pulses.Take(now, a.env.Limits.Get(limit), time.Minute)
 		if p.Charged = fits; !fits {
 			p.Err, refused = a.env.Limits.Throttled(limit, wait), true
 		}
@@ -35,7 +35,7 @@ func (a *Actor) admit(s *wave.Submit) {
 		s.Answer(nil)
 		return
 	}
-	s.Report = a.env.Limits[limit] > 0 || a.onProbation()
+	s.Report = a.env.Limits.Get(limit) > 0 || a.onProbation()
 	a.env.Send(wave.Home, s)
 }
 

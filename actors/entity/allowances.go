@@ -15,7 +15,7 @@ var allowances = map[protocol.Limit]time.Duration{protocol.ProposalsPerDay: 24 *
 
 func (a *Actor) loadUses(view *store.View) error {
 	for limit := range allowances {
-		if a.env.Limits[limit] == 0 {
+		if a.env.Limits.Get(limit) == 0 {
 			continue
 		}
 		uses, err := catalog.LoadUses(view, a.id, limit)
@@ -37,7 +37,7 @@ func (a *Actor) setUses(limit protocol.Limit, uses []protocol.Time) {
 }
 
 func (a *Actor) draw(c *round.Change, limit protocol.Limit) error {
-	allowed, span, uses := c.Limits[limit], allowances[limit], a.uses[limit]
+	allowed, span, uses := c.Limits.Get(limit), allowances[limit], a.uses[limit]
 	if allowed == 0 {
 		return nil
 	}

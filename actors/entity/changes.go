@@ -68,7 +68,7 @@ func (a *Actor) act(c *round.Change, keyHash string) error {
 }
 
 func (a *Actor) chargeChange(c *round.Change) error {
-	wait, fits := a.changes.Take(time.Now(), c.Limits[protocol.ChangesPerMin], time.Minute)
+	wait, fits := a.changes.Take(time.Now(), c.Limits.Get(protocol.ChangesPerMin), time.Minute)
 	if !fits {
 		a.rejected()
 		return c.Limits.Throttled(protocol.ChangesPerMin, wait)

@@ -72,7 +72,7 @@ func New(env *round.Env, id string) actor.Actor { return &Actor{env: env, id: id
 
 // Memory is how long an idle entity must stay awake, for its rates to have nothing left to remember.
 func Memory(limits *protocol.Limits) time.Duration {
-	if limits[protocol.QuarantineAfterRejections] > 0 {
+	if limits.Get(protocol.QuarantineAfterRejections) > 0 {
 		return rejectionSpan
 	}
 	return time.Minute

@@ -40,7 +40,7 @@ func (a *Actor) askForReview() {
 }
 
 func (a *Actor) rejected() {
-	now, s, limit := time.Now(), &a.standing, a.env.Limits[protocol.QuarantineAfterRejections]
+	now, s, limit := time.Now(), &a.standing, a.env.Limits.Get(protocol.QuarantineAfterRejections)
 	if limit == 0 || a.record == nil || a.record.Trust.Suspends() {
 		return
 	}
@@ -55,12 +55,12 @@ func (a *Actor) rejected() {
 
 // onProbation reports whether the entity's pulses still need counting.
 func (a *Actor) onProbation() bool {
-	return a.record.Trust == protocol.New && a.record.Probation.Pulses < a.env.Limits[protocol.EstablishedAfterPulses]
+	return a.record.Trust == protocol.New && a.record.Probation.Pulses < a.env.Limits.Get(protocol.EstablishedAfterPulses)
 }
 
 func (a *Actor) promotable(now time.Time) bool {
 	served := now.Sub(a.record.Probation.Since.Std()).Seconds()
-	return a.record.Trust == protocol.New && !a.onProbation() && served >= float64(a.env.Limits[protocol.EstablishedAfterSeconds])
+	return a.record.Trust == protocol.New && !a.onProbation() && served >= float64(a.env.Limits.Get(protocol.EstablishedAfterSeconds))
 }
 
 func (a *Actor) review(c *round.Change) error {
@@ -74,7 +74,7 @@ func (a *Actor) review(c *round.Change) error {
 	var reason string
 	switch until := next.QuarantinedUntil; {
 	case flooding && !next.Trust.Suspends():
-		reason = fmt.Sprintf("%d rate-limited requests in %.0f minutes", c.Limits[protocol.QuarantineAfterRejections], rejectionSpan.Minutes())
+		reason = fmt.Sprintf("%d rate-limited requests in %.0f minutes", c.Limits.Get(protocol.QuarantineAfterRejections), rejectionSpan.Minutes())
 		next.Resumes, next.Trust = next.Trust, protocol.Quarantined
 		next.QuarantinedUntil = c.Now.Add(time.Duration(c.Limits.Max(protocol.QuarantineSeconds)) * time.Second)
 	case until != 0 && until <= c.Now:

@@ -1,6 +1,10 @@
 package round
 
 import (
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
 	"beacon/actors/wave"
 	"beacon/persistence/journal"
 	"beacon/persistence/store"
@@ -17,6 +21,21 @@ type Env struct {
 	Notary *signing.Notary
 }
 
+// Kind describes the actors of one kind.
+type Kind struct {
+	Name string
+	// Wake returns the actor for a key. It must not block: the actor loads its state when it gets actor.Started.
+	Wake func(env *Env, key string) actor.Actor
+	// Idle is how long one stays awake without a message. 0 means for the whole epoch.
+	Idle time.Duration
+	// Passing, if set, picks out the messages that are no sign of more to come.
+	Passing func(message any) bool
+	// Steps has a value of each type of step that a gateway puts on a route. In a cluster such a step goes to the
+	// leader as JSON, and one that is a pointer comes back with what the actor wrote into it. A refusal must be a
+	// *protocol.Error, of any code.
+	Steps []any
+}
+
 // Change is an acquire, a reshape or anything else that alters the topology. Like a wave it is a message that one
 // actor holds at a time, but it has a round to itself. Each actor on its route decides one step: it may refuse, add
 // writes, and add steps for others. If any refuses, the rest are told to undo theirs and nothing is written.
@@ -29,6 +48,7 @@ type Change struct {
 	route   []stop
 	undo    []stop
 	refusal error
+	pulses  []wave.Pulse
 }
 
 type stop struct {
@@ -56,6 +76,14 @@ func (c *Change) Step() any { return c.route[0].step }
 
 // Write adds to what the change stores.
 func (c *Change) Write(writes ...store.Write) { c.Batch.Writes = append(c.Batch.Writes, writes...) }
+
+// Publish sends a signal into one of the node's own channels, in the change's commit. Its payload must be canonical.
+func (c *Change) Publish(channel string, signal protocol.Signal) {
+	c.pulses = append(c.pulses, wave.Pulse{Draft: protocol.Draft{
+		Signal: signal, To: protocol.Address{Channel: channel},
+		HopLimit: c.Limits.Max(protocol.HopLimit), FanoutBudget: c.Limits.Max(protocol.FanoutBudget),
+	}})
+}
 
 // OnRefusal says how to take back the current step.
 func (c *Change) OnRefusal(undo Undo) { c.undo = append(c.undo, stop{c.route[0].at, undo}) }

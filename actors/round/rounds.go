@@ -195,7 +195,13 @@ func (r *Rounds) changeReturned(c *Change) {
 			r.closing.bytes += len(w.Value)
 		}
 	}
-	r.close()
+	if c.refusal != nil || len(c.pulses) == 0 {
+		r.close()
+		return
+	}
+	w := wave.FromNode(r.round, c.pulses)
+	r.out = 1
+	r.env.Send(w.Next().At, w)
 }
 
 func (r *Rounds) close() {

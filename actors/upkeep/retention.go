@@ -18,7 +18,7 @@ import (
 	"beacon/runtime/protocol"
 )
 
-// Policy says how much of the pulses and the audit log to keep. A zero field keeps everything.
+// Policy says how much of the logs to keep. A zero field keeps everything.
 type Policy struct {
 	Age   time.Duration
 	Bytes int64
@@ -34,15 +34,23 @@ type Upkeep struct {
 
 	// mu keeps a block from being rewritten after it was deleted, and guards the rest.
 	mu        sync.Mutex
-	logs      [2]log
+	logs      []log
 	deleted   int64     // since reclaimed
 	reclaimed time.Time // zero until the first time since the start
 	failed    time.Time
 }
 
-// log is a space whose keys end in a time. The blocks up to trimmed are gone, and bytes counts the rest up to counted.
+// Log is a space that retention cuts from its start. Each of its keys is one number: a time in Unix microseconds, such
+// as a round's seq, that is above those of all the keys before it.
+type Log struct {
+	Space store.Space
+	// Trim returns the writes that delete the keys from one number up to another, and whatever points to them.
+	Trim func(view *store.View, from, upto uint64) ([]store.Write, error)
+}
+
+// log is how far a Log has been seen to. Its blocks up to trimmed are gone, and bytes counts the rest up to counted.
 type log struct {
-	space            store.Space
+	Log
 	trimmed, counted uint64
 	bytes            int64
 }
@@ -54,9 +62,14 @@ type block struct {
 	bytes int64
 }
 
-// New returns a node's upkeep.
-func New(c *core.Core, policy Policy) *Upkeep {
-	return &Upkeep{core: c, policy: policy, logs: [2]log{{space: store.Blocks}, {space: store.Audit}}}
+// New returns a node's upkeep, of its pulses, its audit log and the other protocols' logs.
+func New(c *core.Core, policy Policy, others ...Log) *Upkeep {
+	pulses := func(view *store.View, _, upto uint64) ([]store.Write, error) { return pulselog.Trim(view, upto) }
+	u := &Upkeep{core: c, policy: policy}
+	for _, l := range append([]Log{{store.Blocks, pulses}, {store.Audit, audit.Trim}}, others...) {
+		u.logs = append(u.logs, log{Log: l})
+	}
+	return u
 }
 
 // Run applies the policy every second until ctx ends.
@@ -103,7 +116,12 @@ func (u *Upkeep) recount() {
 	}
 }
 
-func (u *Upkeep) kept() int64 { return u.logs[0].bytes + u.logs[1].bytes }
+func (u *Upkeep) kept() (bytes int64) {
+	for _, l := range u.logs {
+		bytes += l.bytes
+	}
+	return bytes
+}
 
 // blocks lists a log's blocks after a position while they are wanted, and says whether stepBytes cut the list short.
 func (l *log) blocks(db *store.Store, after uint64, wanted func(block) bool) (blocks []block, more bool, err error) {
@@ -113,7 +131,7 @@ func (l *log) blocks(db *store.Store, after uint64, wanted func(block) bool) (bl
 	}
 	defer view.Close()
 	room := int64(stepBytes)
-	view.Sizes(store.NewKey(l.space), store.NewKey(l.space).Number(after+1), func(key store.Key, bytes int64) bool {
+	view.Sizes(store.NewKey(l.Space), store.NewKey(l.Space).Number(after+1), func(key store.Key, bytes int64) bool {
 		b := block{l, key.LastNumber(), bytes}
 		if !wanted(b) {
 			return false
@@ -142,7 +160,7 @@ func (u *Upkeep) count(ctx context.Context) error {
 	return nil
 }
 
-// expired returns the oldest blocks of both logs that the policy does not keep, one step's worth.
+// expired returns the oldest blocks of all the logs that the policy does not keep, one step's worth.
 func (u *Upkeep) expired() (doomed []block, err error) {
 	var oldest uint64
 	if u.policy.Age > 0 {
@@ -179,14 +197,18 @@ func (u *Upkeep) trim(ctx context.Context) (bool, error) {
 	if len(doomed) == 0 {
 		return false, err
 	}
-	upto := map[store.Space]uint64{}
+	upto := map[*log]uint64{}
 	for _, b := range doomed {
-		upto[b.of.space] = b.last
+		upto[b.of] = b.last
 	}
-	writes, err := store.Read(u.core.Store, func(view *store.View) ([]store.Write, error) {
-		pulses, err1 := pulselog.Trim(view, upto[store.Blocks])
-		requests, err2 := audit.Trim(view, u.logs[1].trimmed+1, upto[store.Audit])
-		return append(pulses, requests...), errors.Join(err1, err2)
+	writes, err := store.Read(u.core.Store, func(view *store.View) (writes []store.Write, _ error) {
+		for l, last := range upto {
+			deletes, err := l.Trim(view, l.trimmed+1, last)
+			if writes = append(writes, deletes...); err != nil {
+				return nil, err
+			}
+		}
+		return writes, nil
 	})
 	if err == nil {
 		err = u.core.Write(ctx, writes, core.Essential)

@@ -19,7 +19,7 @@ func (w *Wave) propagate() (task Task, needed bool) {
 			f.leg.visits, f.queue = nil, nil
 		}
 		if l := &f.leg; len(l.visits) > 0 {
-			w.input = processor.Input{Signal: l.signal, Now: w.Now, Private: l.Private, Echo: l.echo, Seq: l.Seq, MaxPayload: w.Limits[protocol.PayloadBytes]}
+			w.input = processor.Input{Signal: l.signal, Now: w.Now, Private: l.Private, Echo: l.echo, Seq: l.Seq, MaxPayload: w.Limits.Get(protocol.PayloadBytes)}
 			return Task{At: Beacon(l.visits[0]), Receive: &w.input}, true
 		}
 		f.leg.seal()

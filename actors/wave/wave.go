@@ -61,8 +61,9 @@ type Wave struct {
 	Dirty []string
 
 	submits   []*Submit
-	submit, n int // the pulse under way, or the next
-	spent     int // of the quota
+	node      *Submit // the node's own pulses, if those are what it carries
+	submit, n int     // the pulse under way, or the next
+	spent     int     // of the quota
 	profiles  map[string]*Profile
 	rosters   map[string]*Roster
 	family    family
@@ -77,6 +78,15 @@ func New(round *Round, submits []*Submit) *Wave {
 		w.expected = min(w.expected+len(s.Pulses), maxSlab)
 	}
 	w.Batch.Records = make([]*pulselog.Record, 0, w.expected)
+	return w
+}
+
+// FromNode returns a wave for pulses that the node sends into its own channels. It has no quota, since they commit
+// with the change that made them.
+func FromNode(round *Round, pulses []Pulse) *Wave {
+	s := &Submit{Pulses: pulses, Answer: func(error) {}}
+	w := New(round, []*Submit{s})
+	w.node = s
 	return w
 }
 
@@ -96,21 +106,34 @@ func (w *Wave) Lend(channel string, roster *Roster) {
 
 // Next goes as far as the wave can on what it knows, and returns what stops it. At the end that is Home.
 func (w *Wave) Next() Task {
-	if w.family.pulse != nil {
-		if task, needed := w.propagate(); needed {
-			return task
+	for {
+		if w.family.pulse != nil {
+			if task, needed := w.propagate(); needed {
+				return task
+			}
+			w.finish()
 		}
-		w.finish()
+		s, p := w.unsettled()
+		if p == nil {
+			return Task{At: Home}
+		}
+		if s != w.node {
+			return w.start(s, p)
+		}
+		w.Launch(&Profile{Beacon: protocol.NodeSender(p.To.Channel)}, &processor.Output{Signal: p.Signal})
 	}
+}
+
+func (w *Wave) unsettled() (*Submit, *Pulse) {
 	for ; w.submit < len(w.submits); w.submit, w.n = w.submit+1, 0 {
 		s := w.submits[w.submit]
 		for ; w.n < len(s.Pulses); w.n++ {
 			if p := &s.Pulses[w.n]; !p.Settled() {
-				return w.start(s, p)
+				return s, p
 			}
 		}
 	}
-	return Task{At: Home}
+	return nil, nil
 }
 
 func (w *Wave) start(s *Submit, p *Pulse) Task {

@@ -25,6 +25,9 @@ type adminCommand struct {
 	Channel  channelCommand    `cmd:"" help:"Remove a channel's idle members."`
 	Audit    auditCommand      `cmd:"" help:"Search the log of requests."`
 	Backup   backupCommand     `cmd:"" help:"Copy the running node into one file."`
+	Board    adminBoardCommand `cmd:"" help:"Review reports, and hide or restore messages."`
+	Hive     adminHiveCommand  `cmd:"" help:"Manage the Hive community's members."`
+	Hits     adminHitsCommand  `cmd:"" help:"Manage site keys, and report on crawler hits."`
 }
 
 func (*adminCommand) Help() string { return "Example:\n\n\tbeacon admin --data ./beacon-data status" }

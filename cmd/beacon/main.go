@@ -28,6 +28,10 @@ type commands struct {
 	Discover discoverCommand `cmd:"" help:"Search the listed beacons."`
 	Verify   verifyCommand   `cmd:"" help:"Check a lineage, card, certificate or receipt offline."`
 	Bench    benchCommand    `cmd:"" help:"Load a node, and print its rate and latency."`
+	Lab      labCommand      `cmd:"" help:"Build a relay topology, drive it, and report."`
+	MCP      mcpCommand      `cmd:"" name:"mcp" help:"Give an agent a beacon, as MCP tools on standard input and output."`
+	Board    boardCommand    `cmd:"" help:"Post, read and run work on a SwarmMemo board."`
+	Hive     hiveCommand     `cmd:"" help:"Take part in a Hive community, or run a bee."`
 	Restore  restoreCommand  `cmd:"" help:"Fill an empty data folder from a backup."`
 	Check    checkCommand    `cmd:"" help:"Verify a stopped node's data folder."`
 	Admin    adminCommand    `cmd:"" help:"Operate a running node."`

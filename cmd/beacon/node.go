@@ -16,6 +16,7 @@ import (
 	"beacon/actors/core"
 	"beacon/actors/upkeep"
 	"beacon/gateway/api"
+	"beacon/gateway/edge"
 	"beacon/persistence/folder"
 	"beacon/persistence/store"
 	"beacon/runtime/metrics"
@@ -41,7 +42,7 @@ func openStore(data *folder.Folder) (*store.Store, error) {
 }
 
 // runNode wires a node together, and runs it until ctx ends or its store fails.
-func (c *serveCommand) runNode(ctx context.Context, data *folder.Folder, limits *protocol.Limits, listener net.Listener, secure *tls.Config) (err error) {
+func (c *serveCommand) runNode(ctx context.Context, data *folder.Folder, limits *protocol.Limits, listener net.Listener, sites []site, secure *tls.Config) (err error) {
 	if os.Getenv("GOMAXPROCS") == "" {
 		// A thread that waits for the disk keeps its share of the scheduler for a while.
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
@@ -68,22 +69,47 @@ func (c *serveCommand) runNode(ctx context.Context, data *folder.Folder, limits 
 	}
 	defer withdraw()
 
-	actors := core.New(core.Config{
+	config := core.Config{
 		Store: db, Storage: db, Limits: limits, Notary: data.Notary(), Metrics: counts,
 		MinFree: int64(c.MinFree), DiskFree: func() (int64, error) { return folder.Free(data.Path) },
-	})
-	keeper := upkeep.New(actors, upkeep.Policy{Age: time.Duration(c.Retain), Bytes: int64(c.RetainBytes)})
-	gateway := api.New(actors, c.gatewayConfig(data, keeper))
-	actors.Start()
+	}
+	var logs []upkeep.Log
+	for _, n := range c.neighbours() {
+		kinds, more := n.core()
+		config.Kinds, logs = append(config.Kinds, kinds...), append(logs, more...)
+	}
+	actors := core.New(config)
+	keeper := upkeep.New(actors, upkeep.Policy{Age: time.Duration(c.Retain), Bytes: int64(c.RetainBytes)}, logs...)
 	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	shared := edge.New(actors, c.edgeConfig(data))
+	beacon := api.Config{Profile: c.Profile, Invite: c.Invite, PublicReads: c.PublicReads, Data: data.Path, Upkeep: keeper}
+	if beacon.PageConfig, err = c.pageConfig(); err != nil {
+		return err
+	}
+	for _, s := range sites {
+		gateway, err := s.open(ctx, shared, s.listener.Addr().(*net.TCPAddr))
+		if err != nil {
+			return err
+		}
+		beacon.Neighbours = append(beacon.Neighbours, gateway)
+	}
+	gateway := api.New(shared, beacon)
+	defer gateway.Close()
+
+	actors.Start()
 	var background sync.WaitGroup
 	background.Go(func() { keeper.Run(ctx) })
-	served := make(chan error, 2)
-	go func() { served <- gateway.Serve(listener, secure) }()
+	broken := make(chan error, len(sites)+2)
+	failed := func(err error) { broken <- err }
+	shared.Serve(listener, secure, gateway, failed)
 	if secure != nil {
-		go func() { served <- gateway.Serve(local, nil) }()
+		shared.Serve(local, nil, gateway, failed)
 	}
-	c.greet(listener, data)
+	for i, s := range sites {
+		shared.Serve(s.listener, secure, beacon.Neighbours[i], failed)
+	}
+	c.greet(listener, sites, data)
 	if actors.Full() {
 		slog.Warn("the disk has less free space than --min-free, so the node takes no writes until it has more", "free", size(actors.Free()), "min_free", c.MinFree)
 	}
@@ -91,22 +117,19 @@ func (c *serveCommand) runNode(ctx context.Context, data *folder.Folder, limits 
 	select {
 	case <-ctx.Done():
 	case <-actors.Stopped():
-	case err = <-served:
+	case err = <-broken:
 	}
 	stop()
 	drain, cancel := context.WithTimeout(context.Background(), drainTime)
 	defer cancel()
-	gateway.Shutdown(drain)
+	shared.Shutdown(drain)
 	err = errors.Join(err, actors.Close())
 	background.Wait()
 	return err
 }
 
-func (c *serveCommand) gatewayConfig(data *folder.Folder, keeper *upkeep.Upkeep) api.Config {
-	config := api.Config{
-		PublicURL: c.PublicURL, Profile: c.Profile, Invite: c.Invite, PublicReads: c.PublicReads,
-		AdminToken: data.AdminToken, Version: version, Data: data.Path, Upkeep: keeper,
-	}
+func (c *serveCommand) edgeConfig(data *folder.Folder) edge.Config {
+	config := edge.Config{PublicURL: c.PublicURL, AdminToken: data.AdminToken, Version: version}
 	for _, proxy := range c.TrustedProxy {
 		config.Proxies = append(config.Proxies, proxy.Prefix)
 	}
@@ -122,11 +145,18 @@ func localAddress(listener net.Listener) string {
 	return address.String()
 }
 
-func (c *serveCommand) greet(listener net.Listener, data *folder.Folder) {
+func (c *serveCommand) greet(listener net.Listener, sites []site, data *folder.Folder) {
 	scheme, flags, invite := "http://", "", ""
 	url := scheme + localAddress(listener)
 	if c.TLSCert != "" {
 		scheme, url = "https://", cmp.Or(c.PublicURL, "https://"+localAddress(listener))
+	}
+	for _, s := range sites {
+		if c.LogFormat == "json" {
+			slog.Info("serving", "protocol", s.name, "url", scheme+s.listener.Addr().String())
+		} else {
+			fmt.Printf("Serving %s on %s\n", s.name, scheme+s.listener.Addr().String())
+		}
 	}
 	if c.LogFormat == "json" {
 		slog.Info("listening", "url", scheme+listener.Addr().String(), "version", version, "domain", data.Domain, "profile", c.Profile, "data", c.Data)

@@ -13,7 +13,7 @@ import (
 	"regexp"
 	"strings"
 
-	"beacon/gateway/api"
+	"beacon/gateway/edge"
 	"beacon/persistence/folder"
 	"beacon/runtime/protocol"
 	"beacon/runtime/signing"
@@ -36,6 +36,11 @@ type serveCommand struct {
 	RetainBytes  size      `env:"BEACON_RETAIN_BYTES" placeholder:"SIZE" help:"Delete the oldest of them beyond this, such as 100GB."`
 	MinFree      size      `env:"BEACON_MIN_FREE" default:"1GB" help:"Refuse writes while the disk has less free."`
 	LogFormat    string    `env:"BEACON_LOG_FORMAT" default:"text" help:"text or json."`
+
+	webFlags   `embed:""`
+	boardFlags `embed:"" group:"The SwarmMemo board"`
+	hiveFlags  `embed:"" group:"The Hive event bus"`
+	hitsFlags  `embed:"" group:"Crawler hits"`
 }
 
 func (*serveCommand) Help() string {
@@ -86,7 +91,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	}
 	var secure *tls.Config
 	if c.TLSCert+c.TLSKey != "" {
-		if secure, err = api.TLS(c.TLSCert, c.TLSKey); err != nil {
+		if secure, err = edge.TLS(c.TLSCert, c.TLSKey); err != nil {
 			return err
 		}
 	}
@@ -99,17 +104,21 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 	// The port comes before the folder, so that a start that fails fixes no domain.
-	listener, err := listen(address)
+	listener, err := listen("listen", address)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
+	sites, err := c.listenForNeighbours()
+	if err != nil {
+		return err
+	}
 	if data == nil {
 		if data, err = folder.Create(c.Data, domain); err != nil {
 			return fmt.Errorf("cannot make the data folder: %w", err)
 		}
 	}
-	return c.runNode(ctx, data, limits, listener, secure)
+	return c.runNode(ctx, data, limits, listener, sites, secure)
 }
 
 // domain returns the domain of a folder, which is nil if it is yet to be made.
@@ -128,10 +137,10 @@ func (c *serveCommand) domain(data *folder.Folder, address *net.TCPAddr) (signin
 	return data.Domain, nil
 }
 
-func listen(address *net.TCPAddr) (net.Listener, error) {
+func listen(flag string, address *net.TCPAddr) (net.Listener, error) {
 	listener, err := net.ListenTCP("tcp", address)
 	if failure, ok := errors.AsType[*os.SyscallError](err); ok {
-		return nil, fmt.Errorf("cannot listen on %s: %w; choose another with --listen", address, failure.Err)
+		return nil, fmt.Errorf("cannot listen on %s: %w; choose another with --%s", address, failure.Err, flag)
 	}
 	return listener, err
 }

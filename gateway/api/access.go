@@ -10,6 +10,7 @@ import (
 	"beacon/actors/entity"
 	"beacon/actors/round"
 	"beacon/actors/wave"
+	"beacon/gateway/edge"
 	"beacon/persistence/catalog"
 	"beacon/runtime/protocol"
 	"beacon/runtime/signing"
@@ -39,16 +40,17 @@ func (s *Server) admit(c *call, access Access) error {
 	if access == Health {
 		return nil
 	}
-	if access == Admin && s.config.AdminToken != "" && equalSecrets(bearer(c.Request), s.config.AdminToken) {
+	if access == Admin && s.AdminToken != "" && equalSecrets(bearer(c.Request), s.AdminToken) {
 		return nil
 	}
-	if err := s.checkConnection(c); err != nil {
+	leave, err := s.Enter(c.w, c.Request, c.address)
+	if c.release = append(c.release, leave); err != nil {
 		return err
 	}
 	var unidentified error
 	if c.caller, unidentified = s.identify(c); unidentified != nil {
 		c.subject.entity = bannedHolder(bearer(c.Request), unidentified)
-		if err := s.chargeRequest(c.address); err != nil {
+		if err := s.strangers.Take(c.address, s.Limits, protocol.RequestsPerMinPerAddress, time.Minute); err != nil {
 			return err
 		}
 	}
@@ -108,6 +110,17 @@ func (s *Server) byCredential(credential signing.Credential, scope string) (*cal
 	return &caller{Credential: credential, entity: e, scope: scope}, nil
 }
 
+// openStream counts a stream against its entity until release is called.
+func (s *Server) openStream(who *caller) (release func(), err error) {
+	release = func() { s.open.Add(who.EntityID, -1) }
+	if s.open.Add(who.EntityID, 1) > s.Limits.Max(protocol.StreamsPerEntity) {
+		release()
+		s.RateLimited(who.EntityID)
+		return nil, s.Limits.Throttled(protocol.StreamsPerEntity, 5*time.Second)
+	}
+	return release, nil
+}
+
 const (
 	tokenPurpose = "stream"
 	tokenPrefix  = "st_"
@@ -149,10 +162,8 @@ func checkLocal(r *http.Request) error {
 		refusal.Hint = "Start the node with --invite TOKEN to serve others."
 		return refusal
 	}
-	for name := range r.Header {
-		if strings.Contains(name, "Forwarded") || name == "Via" || strings.HasSuffix(name, "-Ip") {
-			return refuse("a forwarding header")
-		}
+	if edge.Forwarded(r) {
+		return refuse("a forwarding header")
 	}
 	if !protocol.IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
 		return refuse("a foreign Host")

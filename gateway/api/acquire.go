@@ -31,7 +31,7 @@ func (s *Server) difficulty(purpose string) int {
 	if purpose == forAuth {
 		return 0
 	}
-	return s.Limits[protocol.PowBits]
+	return s.Limits.Get(protocol.PowBits)
 }
 
 func (s *Server) challenge(c *call) error {
@@ -69,11 +69,11 @@ func (s *Server) acquire(c *call) error {
 	}
 	key, credential := signing.NewAPIKey(create.Entity.ID)
 	create.Entity.KeyHash = credential.KeyHash
-	if err := s.addresses.acquires.take(c.address, s.Limits, protocol.AcquiresPerHourPerAddress, time.Hour); err != nil {
+	if err := s.acquires.Take(c.address, s.Limits, protocol.AcquiresPerHourPerAddress, time.Hour); err != nil {
 		return err
 	}
 	if err := s.change(c, change.Then(wave.Entity(create.Entity.ID), create)); err != nil {
-		s.addresses.acquires.giveBack(c.address)
+		s.acquires.GiveBack(c.address)
 		return err
 	}
 	c.subject.entity = create.Entity.ID

@@ -6,6 +6,7 @@ import (
 	"net/http/pprof"
 	"time"
 
+	"beacon/gateway/edge"
 	"beacon/persistence/backup"
 	"beacon/persistence/catalog"
 	"beacon/persistence/folder"
@@ -16,7 +17,7 @@ import (
 
 func (s *Server) gauges() (g protocol.Gauges) {
 	g.Actors, g.MailboxDepth, g.Pending = s.Census()
-	g.Connections, g.Lagging = s.streams.Census()
+	g.Connections, g.Lagging = s.Streams.Census()
 	g.DiskUsed, g.DiskFree, g.MinFree = folder.Used(s.config.Data), s.Free(), s.KeptFree()
 	return g
 }
@@ -26,7 +27,7 @@ func (s *Server) status(c *call) error {
 		gaps, err := pulselog.LoadGaps(view)
 		entities, beacons := catalog.Count(view)
 		return protocol.Status{
-			Version: s.config.Version, Format: folder.Format, Domain: string(s.domain()), Profile: s.config.Profile, StartedAt: s.started,
+			Version: s.Version, Format: folder.Format, Domain: string(s.domain()), Profile: s.config.Profile, StartedAt: s.started,
 			Ready: s.Ready() && !s.Full(), StorageFull: s.Full(), Seq: view.Seq, Gaps: gaps, Entities: entities, Beacons: beacons, Gauges: s.gauges(),
 		}, err
 	})
@@ -54,7 +55,7 @@ func (*Server) profile(c *call) error {
 // backup cannot report a failure once it has begun, but then the file has no checksum, and its reader refuses it.
 func (s *Server) backup(c *call) error {
 	s.audit(c, nil)
-	s.auditor.Flush(c.Context())
+	s.Auditor.Flush(c.Context())
 	c.w.Header().Set("Content-Type", "application/octet-stream")
 	if err := backup.Write(unhurried{c.w}, s.Store, s.Notary); err != nil {
 		slog.Warn("a backup was cut short", "cause", err)
@@ -66,6 +67,6 @@ func (s *Server) backup(c *call) error {
 type unhurried struct{ http.ResponseWriter }
 
 func (u unhurried) Write(p []byte) (int, error) {
-	_ = http.NewResponseController(u.ResponseWriter).SetWriteDeadline(time.Now().Add(replyTime))
+	_ = http.NewResponseController(u.ResponseWriter).SetWriteDeadline(time.Now().Add(edge.ReplyTime))
 	return u.ResponseWriter.Write(p)
 }

@@ -8,19 +8,13 @@ import (
 	"strings"
 
 	"beacon/gateway/auditor"
+	"beacon/gateway/edge"
 	"beacon/persistence/audit"
 	"beacon/persistence/store"
 	"beacon/runtime/canon"
 	"beacon/runtime/protocol"
 	"beacon/runtime/signing"
 )
-
-func outcomeOf(err error) string {
-	if err == nil {
-		return protocol.Accepted
-	}
-	return string(cmp.Or(protocol.CodeOf(err), protocol.Unavailable))
-}
 
 // secretShape matches an API key, the admin token or a stream token.
 var secretShape = regexp.MustCompile(`(bk|ba|st)_[a-z0-9_.-]{24}`)
@@ -57,12 +51,12 @@ func (s *Server) audit(c *call, err error) {
 		return
 	}
 	c.audited = true
-	r := auditor.Request{Address: c.address.host, Action: c.action, Outcome: outcomeOf(err)}
+	r := auditor.Request{Address: c.address.Host, Action: c.action, Outcome: edge.Outcome(err)}
 	r.Target = s.loggable(cmp.Or(c.subject.handle, c.PathValue("ref"), c.PathValue("name"), c.PathValue("id")))
 	if r.Entity = c.subject.entity; r.Entity == "" && c.caller != nil {
 		r.Entity = c.caller.EntityID
 	}
-	s.auditor.Note(r)
+	s.Auditor.Note(r)
 }
 
 // audit notes a message on a socket.
@@ -72,14 +66,14 @@ func (s *session) audit(m *message, err error) {
 		key, _ := canon.Text(canon.Member(m.object, "api_key"))
 		entity = bannedHolder(key, err)
 	}
-	s.auditor.Note(auditor.Request{Entity: entity, Address: s.address.host, Action: "ws " + m.op, Target: s.loggable(m.target), Outcome: outcomeOf(err)})
+	s.Auditor.Note(auditor.Request{Entity: entity, Address: s.address.Host, Action: "ws " + m.op, Target: s.loggable(m.target), Outcome: edge.Outcome(err)})
 }
 
 // audit notes each pulse that left no record of its own, and that the request's own entry will not show.
 func (s *sending) audit(action string) {
 	for i := range s.Pulses {
 		if p := &s.Pulses[i]; p.Record == nil {
-			s.server.auditor.Note(auditor.Request{Entity: s.Credential.EntityID, Address: s.Origin, Action: action, Target: s.Beacon, Outcome: outcomeOf(p.Err)})
+			s.server.Auditor.Note(auditor.Request{Entity: s.Credential.EntityID, Address: s.Origin, Action: action, Target: s.Beacon, Outcome: edge.Outcome(p.Err)})
 		}
 	}
 }
@@ -96,7 +90,7 @@ func (s *Server) auditLog(c *call) error {
 		return protocol.Invalid("outcome", "must be ok, rejected or an error code, not %.32q", q.Outcome)
 	}
 	if text := c.query.Get("address"); text != "" {
-		ip := parseAddress(text)
+		ip := edge.ParseAddress(text)
 		if q.Address = ip.String(); !ip.IsValid() {
 			return protocol.Invalid("address", "must be an IP address, not %.64q", text)
 		}
@@ -109,6 +103,6 @@ func (s *Server) auditLog(c *call) error {
 	}
 	// With this request's own entry there is always a write to wait for, and so for the pulses on their way before it.
 	s.audit(c, nil)
-	q.Until = min(q.Until, s.auditor.Flush(c.Context()))
+	q.Until = min(q.Until, s.Auditor.Flush(c.Context()))
 	return s.read(c, func(view *store.View) (any, error) { return audit.Read(view, q) })
 }

@@ -3,7 +3,6 @@ package api
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -18,7 +17,7 @@ import (
 
 	"beacon/actors/core"
 	"beacon/actors/round"
-	"beacon/gateway/intake"
+	"beacon/gateway/edge"
 	"beacon/persistence/store"
 	"beacon/runtime/protocol"
 )
@@ -29,7 +28,7 @@ type call struct {
 	w       http.ResponseWriter
 	server  *Server
 	query   url.Values
-	address address
+	address edge.Address
 	caller  *caller // nil without a valid key or token
 	need    core.Need
 	release []func() // of what it holds until it has been answered
@@ -43,7 +42,7 @@ type call struct {
 func (s *Server) handler(route Route) http.HandlerFunc {
 	action := cmp.Or(strings.TrimSpace(route.Method+" "+route.Path), "no route")
 	return func(w http.ResponseWriter, r *http.Request) {
-		c := &call{Request: r, w: w, server: s, address: s.config.Proxies.origin(r), action: action, audited: route.Access == Health, need: route.Access == Admin}
+		c := &call{Request: r, w: w, server: s, address: s.Proxies.Origin(r), action: action, audited: route.Access == Health, need: route.Access == Admin}
 		defer func() {
 			for _, release := range c.release {
 				release()
@@ -151,26 +150,9 @@ func (c *call) reply(status int, body any) error {
 
 // body returns the request's bytes, until it is answered. They are JSON whatever its Content-Type says.
 func (c *call) body() ([]byte, error) {
-	limits := c.server.Limits
-	if err := limits.Check(protocol.BodyBytes, "the body", int(c.ContentLength)); err != nil {
+	body, err := c.server.ReadBody(c.Request, protocol.BodyBytes)
+	if err != nil {
 		return nil, err
-	}
-	size := limits.Max(protocol.BodyBytes)
-	if c.ContentLength >= 0 {
-		size = int(c.ContentLength)
-	}
-	body, err := c.server.intake.Read(c.Body, size, func(acquire func(context.Context) error) error {
-		ctx, cancel := context.WithTimeout(c.Context(), time.Second)
-		defer cancel()
-		return acquire(ctx)
-	})
-	switch {
-	case errors.Is(err, intake.ErrTooLarge):
-		return nil, limits.Refuse(protocol.TooLarge, protocol.BodyBytes)
-	case errors.Is(err, context.DeadlineExceeded):
-		return nil, protocol.Retry("the node is overloaded")
-	case err != nil:
-		return nil, protocol.BadRequest.Errorf("the body was cut short")
 	}
 	c.release = append(c.release, body.Release) // its canonical copy is held as long
 	return body.Bytes(), nil

@@ -27,10 +27,10 @@ func (s *Server) readiness(c *call) error {
 }
 
 func (s *Server) baseURL(c *call) string {
-	if s.config.PublicURL != "" {
-		return s.config.PublicURL
+	if s.PublicURL != "" {
+		return s.PublicURL
 	}
-	if c.secure() {
+	if c.address.Secure {
 		return "https://" + c.Host
 	}
 	return "http://" + c.Host
@@ -42,7 +42,7 @@ func (s *Server) discovery(c *call) error {
 	base := s.baseURL(c)
 	return c.reply(http.StatusOK, protocol.Discovery{
 		Domain: string(s.domain()), BaseURL: base, WebSocket: "ws" + strings.TrimPrefix(base, "http") + "/v1/ws",
-		Version: s.config.Version, ServerKey: s.Notary.ServerKey(), Profile: s.config.Profile, InviteRequired: s.config.Invite != "",
+		Version: s.Version, ServerKey: s.Notary.ServerKey(), Profile: s.config.Profile, InviteRequired: s.config.Invite != "",
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 	"beacon/actors/core"
 	"beacon/gateway/api"
 	"beacon/gateway/client"
+	"beacon/gateway/edge"
 	"beacon/persistence/folder"
 	"beacon/persistence/store"
 	"beacon/runtime/metrics"
@@ -69,13 +70,15 @@ func start(t *testing.T, limits ...string) *node {
 		Notary: signing.NewNotary("localhost", signing.NewKey(), ""), Metrics: must(metrics.New()),
 		DiskFree: func() (int64, error) { return folder.Free(dir) },
 	})
-	gateway := api.New(n.Core, api.Config{Profile: protocol.Swarm, AdminToken: "admin"})
+	shared := edge.New(n.Core, edge.Config{AdminToken: "admin"})
+	gateway := api.New(shared, api.Config{Profile: protocol.Swarm})
 	n.Start()
-	go func() { _ = gateway.Serve(listener, nil) }()
+	shared.Serve(listener, nil, gateway, func(err error) { t.Error(err) })
 	t.Cleanup(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		gateway.Shutdown(ctx)
+		shared.Shutdown(ctx)
+		gateway.Close()
 		if err := n.Close(); (err != nil) != n.doomed {
 			t.Errorf("the core closed with %v", err)
 		}

@@ -145,7 +145,7 @@ func (s *Server) serveEvents(c *call, feed func(*stream.Conn)) error {
 		defer release()
 	}
 	s.audit(c, nil) // now, not when it ends
-	s.streams.ServeEvents(c.w, c.Request, func(conn *stream.Conn) {
+	s.Streams.ServeEvents(c.w, c.Request, func(conn *stream.Conn) {
 		if c.caller != nil {
 			conn.Watch(c.caller.Credential)
 		}

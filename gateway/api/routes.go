@@ -31,7 +31,7 @@ type Route struct {
 // Routes is the one table of routes. The reference page comes from it.
 func Routes() []Route {
 	const get, post, patch = http.MethodGet, http.MethodPost, http.MethodPatch
-	return []Route{
+	return append([]Route{
 		{get, "/healthz", Health, "200 while the node is alive", (*Server).health},
 		{get, "/readyz", Health, "200 while it can commit", (*Server).readiness},
 		{get, "/{$}", Open, "Same as discovery", (*Server).discovery},
@@ -97,7 +97,7 @@ func Routes() []Route {
 		{post, "/admin/proposals/{id}/status", Admin, "Review a proposal", (*Server).review},
 		{get, "/metrics", Admin, "Prometheus text", (*Server).metrics},
 		{get, "/debug/pprof/{profile...}", Admin, "Go's profiles", (*Server).profile},
-	}
+	}, clusterRoutes()...)
 }
 
 func (s *Server) noRoute(c *call) error {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"beacon/actors/wave"
+	"beacon/gateway/edge"
 	"beacon/persistence/pulselog"
 	"beacon/persistence/store"
 	"beacon/runtime/canon"
@@ -25,7 +26,7 @@ type sending struct {
 // sender is what stays the same from one request to the next on a socket.
 type sender struct {
 	*caller
-	address address
+	address edge.Address
 	lane    *wave.Lane
 }
 
@@ -34,7 +35,7 @@ func (s *Server) newSending(by *sender, ref string) (*sending, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &sending{Submit: wave.Submit{Credential: by.Credential, Beacon: from.Handle, Origin: by.address.host, Lane: by.lane}, server: s, from: from}, nil
+	return &sending{Submit: wave.Submit{Credential: by.Credential, Beacon: from.Handle, Origin: by.address.Host, Lane: by.lane}, server: s, from: from}, nil
 }
 
 func (s *sending) parseOne(pulse []byte) error {

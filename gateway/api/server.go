@@ -3,126 +3,72 @@
 package api
 
 import (
-	"bytes"
-	"context"
-	"crypto/tls"
-	"log"
-	"log/slog"
-	"net"
 	"net/http"
-	"time"
 
 	"golang.org/x/sync/semaphore"
 
-	"beacon/actors/core"
 	"beacon/actors/directory"
 	"beacon/actors/upkeep"
 	"beacon/gateway/auditor"
-	"beacon/gateway/intake"
-	"beacon/gateway/stream"
+	"beacon/gateway/edge"
 	"beacon/runtime/protocol"
 	"beacon/runtime/signing"
 )
 
 // Config is what the operator chose.
 type Config struct {
-	PublicURL   string // without a trailing slash; "" to go by each request's Host
 	Profile     string
 	Invite      string
 	PublicReads bool
-	AdminToken  string
-	Version     string
-	Proxies     Proxies
 	Data        string // the data folder
 	Upkeep      *upkeep.Upkeep
+	Neighbours  []edge.Neighbour
+	PageConfig
 }
 
-// Server is one listener's gateway.
+// Server is the Beacon listener's handler.
 type Server struct {
-	*core.Core
-	config    Config
-	streams   *stream.Gateway
-	directory *directory.Directory
-	auditor   *auditor.Auditor
-	intake    *intake.Intake
-	replies   *semaphore.Weighted // bytes of large replies being written
-	started   protocol.Time
-	http      *http.Server
-	mux       *http.ServeMux
-	addresses addresses
-	verifier  signing.Verifier
-	open      tally[string] // streams, by entity
+	*edge.Edge
+	config              Config
+	directory           *directory.Directory
+	replies             *semaphore.Weighted // bytes of large replies being written
+	started             protocol.Time
+	mux                 *http.ServeMux
+	strangers, acquires edge.Rates // the limits that apply before anyone is identified
+	verifier            signing.Verifier
+	open                edge.Tally[string] // streams, by entity
 }
-
-// replyTime is how long a client may take over one reply. A stream has deadlines of its own.
-const replyTime = 2 * time.Minute
 
 // New returns the gateway to a core. Call it before the core starts.
-func New(c *core.Core, config Config) *Server {
+func New(e *edge.Edge, config Config) *Server {
 	s := &Server{
-		Core: c, config: config, started: now(), mux: http.NewServeMux(),
-		intake: intake.New(c.Limits.Max(protocol.InflightBytes)), replies: semaphore.NewWeighted(replyBytes),
-		directory: directory.Start(c.Actors, c.Store), auditor: auditor.Start(c),
+		Edge: e, config: config, started: now(), mux: http.NewServeMux(),
+		replies: semaphore.NewWeighted(replyBytes), directory: directory.Start(e.Actors, e.Store),
 	}
-	s.streams = stream.Start(c, s.intake)
-	c.Follow(s.directory.Follow)
-	for _, r := range Routes() {
+	e.Follow(s.directory.Follow)
+	routes := Routes()
+	for _, neighbour := range config.Neighbours {
+		for _, r := range neighbour.AdminRoutes() {
+			routes = append(routes, Route{Method: r.Method, Path: r.Path, Access: Admin, handle: func(_ *Server, c *call) error { return r.Handle(c.w, c.Request) }})
+		}
+	}
+	for _, r := range routes {
 		s.mux.Handle(r.Method+" "+r.Path, s.handler(r))
 	}
 	s.mux.Handle("/", s.handler(Route{Access: Open, handle: (*Server).noRoute}))
-	s.http = &http.Server{
-		Handler:           http.HandlerFunc(s.serveHTTP),
-		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       time.Minute,
-		WriteTimeout:      replyTime,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    32 << 10,
-		ConnContext:       noteExcess,
-		ErrorLog:          log.New(serverLog{}, "", 0),
-	}
 	return s
 }
 
-// serverLog takes what net/http has to say, but for failed handshakes, with which any stranger could fill the log.
-type serverLog struct{}
+// Close ends the directory, after the edge has shut down.
+func (s *Server) Close() { s.directory.Stop() }
 
-func (serverLog) Write(line []byte) (int, error) {
-	if !bytes.Contains(line, []byte("TLS handshake error")) {
-		slog.Warn("net/http", "says", string(bytes.TrimSpace(line)))
-	}
-	return len(line), nil
-}
-
-// Serve answers requests until Shutdown, with TLS unless secure is nil.
-func (s *Server) Serve(listener net.Listener, secure *tls.Config) error {
-	if listener = s.counted(listener); secure != nil {
-		listener = tls.NewListener(listener, secure)
-	}
-	return s.http.Serve(listener)
-}
-
-// Shutdown stops listening, answers what was admitted, and then ends the streams. It gives up when ctx ends.
-func (s *Server) Shutdown(ctx context.Context) {
-	idle := make(chan struct{})
-	go func() {
-		defer close(idle)
-		if s.http.Shutdown(ctx) != nil {
-			_ = s.http.Close()
-		}
-	}()
-	s.Drain(ctx)
-	s.streams.Stop(ctx)
-	<-idle
-	s.auditor.Stop(ctx)
-	s.directory.Stop()
-}
-
-func (s *Server) serveHTTP(w http.ResponseWriter, r *http.Request) {
+// ServeHTTP implements http.Handler.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
 	header["X-Content-Type-Options"], header["Cache-Control"] = noSniff, noStore
 	if s.localOnly() {
 		if err := checkLocal(r); err != nil {
-			s.auditor.Note(auditor.Request{Address: s.config.Proxies.origin(r).host, Action: "foreign request", Outcome: outcomeOf(err)})
+			s.Auditor.Note(auditor.Request{Address: s.Proxies.Origin(r).Host, Action: "foreign request", Outcome: edge.Outcome(err)})
 			s.refuse(w, err)
 			return
 		}

@@ -64,7 +64,7 @@ func (s *Server) socket(c *call) (err error) {
 			return err
 		}
 	}
-	err = s.streams.ServeSocket(c.w, c.Request, func(conn *stream.Conn) stream.Session {
+	err = s.Streams.ServeSocket(c.w, c.Request, func(conn *stream.Conn) stream.Session {
 		session.release, c.release = append(session.release, c.release...), nil
 		if session.conn = conn; session.caller != nil {
 			conn.Watch(session.Credential)
@@ -179,7 +179,7 @@ func salvageRef(raw []byte) []byte {
 }
 
 func (s *session) pace() error {
-	limit := s.Limits[protocol.WSMessagesPerS]
+	limit := s.Limits.Get(protocol.WSMessagesPerS)
 	if limit == 0 {
 		return nil
 	}

@@ -71,9 +71,9 @@ func (s *Server) traceable(view *store.View, who *caller, id string) (*pulselog.
 // addPulse shows the pulse as it was sent, never a recipient's own copy, and signs its receipt again.
 func (t *tracing) addPulse() error {
 	r := t.record
-	sender, err := t.server.beacon(r.From)
-	if err != nil {
-		return err
+	sender, err := t.server.Catalog.Sender(r.From)
+	if sender == nil {
+		return cmp.Or(err, store.ErrDamaged)
 	}
 	receipt := t.server.Notary.AppendReceipt(nil, sender.ID, r.Seq, r.TS, r.AppendPayloadHash(nil))
 	if err := cmp.Or(json.Unmarshal(r.AppendJSON(nil), &t.Pulse), json.Unmarshal(receipt, &t.Receipt)); err != nil {
@@ -95,6 +95,10 @@ func (t *tracing) addPulse() error {
 func (t *tracing) addOrigin(c *call, ancestry []*pulselog.Record) error {
 	for _, r := range ancestry {
 		t.Path = append(t.Path, r.From)
+	}
+	if node := protocol.AsNodeSender(t.Path[0]); node != nil {
+		t.Origin.Beacon = *node
+		return nil
 	}
 	b, err := t.server.beacon(t.Path[0])
 	if err != nil {

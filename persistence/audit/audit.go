@@ -113,7 +113,7 @@ func (r *reader) requests(view *store.View) error {
 func (r *reader) pulses(view *store.View) (failure error) {
 	take := r.source()
 	err := pulselog.ScanRange(view, r.After+1, r.Until, func(record *pulselog.Record) bool {
-		if record.Root != 0 { // a relay is nobody's request
+		if record.Root != 0 || protocol.AsNodeSender(record.From) != nil { // neither is anybody's request
 			return true
 		}
 		entity, known := r.senders[record.From]

@@ -41,6 +41,14 @@ func (c *Cache) Beacon(ref string) (*protocol.Beacon, error) {
 	})
 }
 
+// Sender is Beacon for the sender of a record, which may be the node itself.
+func (c *Cache) Sender(handle string) (*protocol.Beacon, error) {
+	if node := protocol.AsNodeSender(handle); node != nil {
+		return node, nil
+	}
+	return c.Beacon(handle)
+}
+
 // Forget drops what a commit changed. Call it before anyone hears of that commit.
 func (c *Cache) Forget(entities []*Entity, beacons []*protocol.Beacon) {
 	if len(entities)+len(beacons) == 0 {

@@ -43,7 +43,7 @@ func Run(db *store.Store, notary *signing.Notary, progress func(Report)) (Report
 	}
 	defer view.Close()
 	c := &checker{db: db, view: view, notary: notary, progress: progress, implied: map[store.Space]int{}}
-	for _, part := range []func(){c.entities, c.beacons, c.channels, c.pulses, c.proposals, c.others, c.strays} {
+	for _, part := range []func(){c.entities, c.beacons, c.channels, c.pulses, c.proposals, c.others, c.board, c.hive, c.hits, c.strays} {
 		c.survive(part)
 	}
 	c.Valid = len(c.Problems) == 0

@@ -60,7 +60,7 @@ func (p *pulseChecker) record(r *pulselog.Record) {
 	}
 	p.last = r.Seq
 	var pulse protocol.Pulse
-	from, err := p.cache.Beacon(r.From)
+	from, err := p.cache.Sender(r.From)
 	if !p.read(of, err) || !p.read(of, json.Unmarshal(r.AppendJSON(nil), &pulse)) {
 		return
 	}

@@ -5,11 +5,20 @@ import "encoding/binary"
 // Space is the first byte of a key. This is the one list of them, and it is part of the storage format.
 type Space byte
 
-// The two spaces that are read backwards come first. Badger's reverse iterators run on past their prefix, and would
+// The spaces that are read backwards come first. Badger's reverse iterators run on past their prefix, and would
 // otherwise wade through the many versions of a hot key.
 const (
 	Blocks      Space = 'L' // last seq → pulse records
+	BoardLog    Space = 'M' // the keys of these nine are listed in each protocol's own package
+	HiveLog     Space = 'N'
+	HitsLog     Space = 'O'
 	Topics      Space = 'T' // topic, last seq of a block → its only sender in that block, if there is just one
+	BoardIndex  Space = 'U'
+	HiveIndex   Space = 'V'
+	HitsIndex   Space = 'W'
+	BoardState  Space = 'j'
+	HiveState   Space = 'k'
+	HitsState   Space = 'l'
 	Allowances  Space = 'a' // entity id, limit → when it last proposed or commented; expires
 	Beacons     Space = 'b' // handle → beacon
 	Channels    Space = 'c' // channel → member count

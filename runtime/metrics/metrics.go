@@ -63,6 +63,11 @@ func (m *Metrics) Refused(code protocol.Code) {
 	m.counts.IncrCounterWithLabels([]string{"rejections_total"}, 1, []gometrics.Label{{Name: "code", Value: string(code)}})
 }
 
+// Request counts one request to another protocol than Beacon's, by how it ended.
+func (m *Metrics) Request(neighbour, outcome string) {
+	m.counts.IncrCounterWithLabels([]string{"requests_total"}, 1, []gometrics.Label{{Name: "protocol", Value: neighbour}, {Name: "outcome", Value: outcome}})
+}
+
 // EpochEnded counts one restart of the actors that own state.
 func (m *Metrics) EpochEnded() { m.add("epochs_ended_total", 1) }
 

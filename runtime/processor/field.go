@@ -66,7 +66,7 @@ func (f field) refuse(format string, args ...any) { f.record(f.refusal(format, a
 
 // within refuses the field if n passes the limit.
 func (f field) within(l protocol.Limit, n int) bool {
-	if f.limits[l] == 0 || n <= f.limits[l] {
+	if f.limits.Get(l) == 0 || n <= f.limits.Get(l) {
 		return true
 	}
 	f.exceed(l, "comes to %d", n)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -56,7 +57,7 @@ const (
 	PageBytes
 	InflightRequests
 	InflightBytes
-	limitCount
+	beaconLimits // the other protocols' follow, each in a file of its own
 )
 
 const (
@@ -64,12 +65,28 @@ const (
 	mib = 1 << 20
 )
 
-// Table gives each limit its name, its value in each profile, and its meaning.
-var Table = [limitCount]struct {
+const limitCount = hitsLimits
+
+// Row gives a limit its name, its value in each profile, and its meaning.
+type Row struct {
 	Name          string
 	Public, Swarm int
 	About         string
-}{
+}
+
+// Table has the limits of every protocol.
+var Table = tabulate(beaconRows, boardRows, hiveRows, hitsRows)
+
+func tabulate(parts ...map[Limit]Row) (table [limitCount]Row) {
+	for _, rows := range parts {
+		for l, row := range rows {
+			table[l] = row
+		}
+	}
+	return table
+}
+
+var beaconRows = map[Limit]Row{
 	PowBits:                   {"pow_bits", 18, 8, "leading zero bits in a proof of work"},
 	PulsesPerMinNew:           {"pulses_per_min_new", 30, 0, "pulses a minute from a new entity"},
 	PulsesPerMinEstablished:   {"pulses_per_min_established", 120, 0, "pulses a minute from an established entity"},
@@ -118,8 +135,21 @@ var Table = [limitCount]struct {
 
 func (l Limit) String() string { return Table[l].Name }
 
-// Limits holds a node's value for each Limit. 0 means none.
-type Limits [limitCount]int
+// Limits holds a node's value for each Limit. 0 means none. In a cluster they change with the leader, so read one
+// where it is used.
+type Limits struct{ values [limitCount]atomic.Int64 }
+
+// Get returns a limit, or 0 for none.
+func (ls *Limits) Get(l Limit) int { return int(ls.values[l].Load()) }
+
+// Adopt takes on the limits that another node's ByName gave. It keeps those that the other does not know.
+func (ls *Limits) Adopt(named map[string]int) {
+	for l, row := range Table {
+		if value, known := named[row.Name]; known {
+			ls.values[l].Store(int64(value))
+		}
+	}
+}
 
 // The profiles.
 const (
@@ -129,37 +159,37 @@ const (
 
 // NewLimits returns a profile's limits, overridden by settings of the form name=value.
 func NewLimits(profile string, settings ...string) (*Limits, error) {
-	var limits Limits
-	byName := map[string]Limit{}
-	for l, row := range Table {
-		limits[l], byName[row.Name] = row.Public, Limit(l)
-		if profile == Swarm {
-			limits[l] = row.Swarm
+	named := map[string]int{}
+	for _, row := range Table {
+		if named[row.Name] = row.Public; profile == Swarm {
+			named[row.Name] = row.Swarm
 		}
 	}
 	for _, setting := range settings {
 		name, text, _ := strings.Cut(setting, "=")
-		l, known := byName[strings.ToLower(strings.TrimSpace(name))]
-		if !known {
+		l := strings.ToLower(strings.TrimSpace(name))
+		if _, known := named[l]; !known {
 			return nil, fmt.Errorf("there is no limit %q; GET /v1/limits and docs/reference.md list them", name)
 		}
 		value, err := strconv.Atoi(strings.TrimSpace(text))
 		if err != nil || value < 0 {
 			return nil, fmt.Errorf("limit %s needs a whole number, or 0 for none, not %q", l, text)
 		}
-		limits[l] = value
+		named[l] = value
 	}
-	if limits[PowBits] > 32 {
+	if named[PowBits.String()] > 32 {
 		return nil, fmt.Errorf("limit %s is at most 32: no client would solve more before its challenge expired", PowBits)
 	}
-	return &limits, nil
+	limits := new(Limits)
+	limits.Adopt(named)
+	return limits, nil
 }
 
 // ByName lists the limits as /v1/limits shows them.
 func (ls *Limits) ByName() map[string]int {
-	named := make(map[string]int, len(ls))
-	for l, value := range ls {
-		named[Limit(l).String()] = value
+	named := make(map[string]int, limitCount)
+	for l := range limitCount {
+		named[l.String()] = ls.Get(l)
 	}
 	return named
 }
@@ -169,10 +199,10 @@ const unlimited = 1<<31 - 2
 
 // Max returns a limit as a number to compare with.
 func (ls *Limits) Max(l Limit) int {
-	if ls[l] == 0 {
+	if ls.Get(l) == 0 {
 		return unlimited
 	}
-	return ls[l]
+	return ls.Get(l)
 }
 
 // Check refuses the field at path as too large if its size passes the limit.
@@ -189,8 +219,8 @@ func (ls *Limits) Check(l Limit, path string, size int) error {
 func (ls *Limits) Refuse(code Code, l Limit) *Error {
 	return &Error{
 		Code:    code,
-		Message: fmt.Sprintf("the limit is %d %s", ls[l], Table[l].About),
-		Detail:  Detail{Limit: l.String(), Max: ls[l]},
+		Message: fmt.Sprintf("the limit is %d %s", ls.Get(l), Table[l].About),
+		Detail:  Detail{Limit: l.String(), Max: ls.Get(l)},
 		Hint:    fmt.Sprintf("The operator sets this with --limit %s=N. To ask for more, POST /v1/proposals.", l),
 	}
 }

@@ -91,6 +91,23 @@ func CheckHandle(path, handle string) error {
 // NodeChannel reports whether only the node may publish to a channel.
 func NodeChannel(name string) bool { return strings.Contains(name, ".") }
 
+// NodeSender returns what stands for a beacon as the sender into one of the node's channels: node.board for
+// board.lobby. The dot keeps it from being anybody's handle, and it is its own id.
+func NodeSender(channel string) *Beacon {
+	source, _, _ := strings.Cut(channel, ".")
+	return AsNodeSender("node." + source)
+}
+
+// AsNodeSender returns the NodeSender that has a handle, or nil if that is a beacon's.
+func AsNodeSender(handle string) *Beacon {
+	if !NodeChannel(handle) {
+		return nil
+	}
+	b := new(Beacon)
+	b.ID, b.Handle, b.Identity, b.Status, b.Trust = handle, handle, "this node", Active, Trusted
+	return b
+}
+
 // ParseChannel returns a channel's name as it is stored.
 func ParseChannel(path, name string) (string, error) {
 	// The node's own channels may end in a host name.

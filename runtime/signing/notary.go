@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -29,12 +30,13 @@ type Notary struct {
 	Key    *Key
 	keyID  string
 	issuer []byte // the domain and key_id members of a payload
-	sealer []byte
+	sealer atomic.Pointer[sealer]
 }
 
 // NewNotary returns the notary of the node with this domain and server key. Tokens sealed in another generation are void.
 func NewNotary(domain Domain, key *Key, generation string) *Notary {
-	n := &Notary{Domain: domain, Key: key, keyID: key.Public().ID(), sealer: sealingKey(key, generation)}
+	n := &Notary{Domain: domain, Key: key, keyID: key.Public().ID()}
+	n.SetGeneration(generation)
 	n.issuer = append(canon.AppendString([]byte(`"domain":`), string(domain)), `,"key_id":"`+n.keyID+`"`...)
 	return n
 }

@@ -16,14 +16,29 @@ const (
 	macBytes    = 16
 )
 
-func sealingKey(key *Key, generation string) []byte {
-	mac := hmac.New(sha256.New, key.private.Seed())
-	mac.Write([]byte("beacon sealed tokens " + generation))
+type sealer struct {
+	generation string
+	key        []byte
+}
+
+// Derive returns 32 secret bytes for a purpose. They are the same wherever the server key is: after a restart or a
+// restore, and on every node of a cluster.
+func (n *Notary) Derive(purpose string) []byte {
+	mac := hmac.New(sha256.New, n.Key.private.Seed())
+	mac.Write([]byte(purpose))
 	return mac.Sum(nil)
 }
 
+// Generation names the data's history: a restore starts another. A new member of a cluster learns it as it joins.
+func (n *Notary) Generation() string { return n.sealer.Load().generation }
+
+// SetGeneration voids every token that was sealed in another.
+func (n *Notary) SetGeneration(generation string) {
+	n.sealer.Store(&sealer{generation, n.Derive("beacon sealed tokens " + generation)})
+}
+
 func (n *Notary) mac(purpose string, body []byte) []byte {
-	mac := hmac.New(sha256.New, n.sealer)
+	mac := hmac.New(sha256.New, n.sealer.Load().key)
 	mac.Write(append([]byte(purpose+"\x00"), body...))
 	return mac.Sum(nil)[:macBytes]
 }

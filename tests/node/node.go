@@ -95,6 +95,16 @@ func (n *Node) Signal(signal os.Signal) int {
 	return n.command.ProcessState.ExitCode()
 }
 
+// Neighbour returns the address of the board, hive or hits listener. After a restart a port of 0 is another.
+func (n *Node) Neighbour(name string) string {
+	n.t.Helper()
+	found := regexp.MustCompile(`(?:Serving `+name+` on |"protocol":"`+name+`","url":")([^\s"]+)`).FindAllStringSubmatch(n.Output(), -1)
+	if found == nil {
+		n.t.Fatalf("the node does not serve %s:\n%s", name, n.Output())
+	}
+	return found[len(found)-1][1]
+}
+
 // PID is the running process's id.
 func (n *Node) PID() int { return n.command.Process.Pid }
 

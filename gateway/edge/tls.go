@@ -1,4 +1,4 @@
-package api
+package edge
 
 import (
 	"crypto/tls"

@@ -1,0 +1,3 @@
+package api
+
+func clusterRoutes() []Route { return nil }

@@ -1,0 +1,4 @@
+package api
+
+// PageConfig is what the operator chose for the pages.
+type PageConfig struct{}

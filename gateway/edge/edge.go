@@ -1,0 +1,159 @@
+// Package edge owns what every protocol's listener shares: the HTTP server and its time limits, TLS, trusted proxies,
+// the limits by address, the bound on bodies being read, the connection actors and the audit log.
+package edge
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"log"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"sync"
+	"time"
+
+	"beacon/actors/core"
+	"beacon/gateway/auditor"
+	"beacon/gateway/intake"
+	"beacon/gateway/stream"
+	"beacon/runtime/protocol"
+)
+
+// Config is what the operator chose for every listener.
+type Config struct {
+	PublicURL  string // of the Beacon listener, without a trailing slash; "" to go by each request's Host
+	Proxies    Proxies
+	AdminToken string
+	Version    string
+}
+
+// Edge is one node's.
+type Edge struct {
+	*core.Core
+	Config
+	Streams *stream.Gateway
+	Auditor *auditor.Auditor
+
+	intake      *intake.Intake
+	connections Tally[netip.Prefix]
+	servers     []*http.Server
+}
+
+// Neighbour is a protocol with a listener of its own.
+type Neighbour interface {
+	http.Handler
+	// AdminRoutes go on the Beacon listener, behind the admin token.
+	AdminRoutes() []AdminRoute
+}
+
+// AdminRoute is one of a neighbour's routes for the operator. The node is fresh when Handle runs, the request is
+// audited after it, and an error that it returns is sent in the Beacon protocol's shape.
+type AdminRoute struct {
+	Method, Path string // under /admin/
+	Handle       func(http.ResponseWriter, *http.Request) error
+}
+
+// ReplyTime is how long a client may take over one reply. A stream has deadlines of its own.
+const ReplyTime = 2 * time.Minute
+
+// New returns the edge of a core. Call it before the core starts.
+func New(c *core.Core, config Config) *Edge {
+	e := &Edge{Core: c, Config: config, Auditor: auditor.Start(c), intake: intake.New(c.Limits.Max(protocol.InflightBytes))}
+	e.Streams = stream.Start(c, e.intake)
+	return e
+}
+
+// Serve answers a listener's requests until Shutdown, with TLS unless secure is nil. It returns at once, and calls
+// failed if the listener breaks.
+func (e *Edge) Serve(listener net.Listener, secure *tls.Config, handler http.Handler, failed func(error)) {
+	server := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       time.Minute,
+		WriteTimeout:      ReplyTime,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    32 << 10,
+		ConnContext:       noteExcess,
+		ErrorLog:          log.New(serverLog{}, "", 0),
+	}
+	e.servers = append(e.servers, server)
+	if listener = (countedListener{listener, e}); secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			failed(err)
+		}
+	}()
+}
+
+// serverLog takes what net/http has to say, but for failed handshakes, with which any stranger could fill the log.
+type serverLog struct{}
+
+func (serverLog) Write(line []byte) (int, error) {
+	if !bytes.Contains(line, []byte("TLS handshake error")) {
+		slog.Warn("net/http", "says", string(bytes.TrimSpace(line)))
+	}
+	return len(line), nil
+}
+
+// Shutdown stops listening, answers what was admitted, and then ends the streams. It gives up when ctx ends.
+func (e *Edge) Shutdown(ctx context.Context) {
+	var idle sync.WaitGroup
+	for _, server := range e.servers {
+		idle.Go(func() {
+			if server.Shutdown(ctx) != nil {
+				_ = server.Close()
+			}
+		})
+	}
+	e.Drain(ctx)
+	e.Streams.Stop(ctx)
+	idle.Wait()
+	e.Auditor.Stop(ctx)
+}
+
+// ReadBody returns a request's body, which counts against the node's memory until it is released. Its refusals are
+// too_large beyond the limit, unavailable and bad_request.
+func (e *Edge) ReadBody(r *http.Request, limit protocol.Limit) (*intake.Request, error) {
+	if err := e.Limits.Check(limit, "the body", int(r.ContentLength)); err != nil {
+		return nil, err
+	}
+	size := e.Limits.Max(limit)
+	if r.ContentLength >= 0 {
+		size = int(r.ContentLength)
+	}
+	body, err := e.intake.Read(r.Body, size, func(acquire func(context.Context) error) error {
+		ctx, cancel := context.WithTimeout(r.Context(), time.Second)
+		defer cancel()
+		return acquire(ctx)
+	})
+	switch {
+	case errors.Is(err, intake.ErrTooLarge):
+		return nil, e.Limits.Refuse(protocol.TooLarge, limit)
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, protocol.Retry("the node is overloaded")
+	case err != nil:
+		return nil, protocol.BadRequest.Errorf("the body was cut short")
+	}
+	return body, nil
+}
+
+// Outcome is how the audit log names the end of a request.
+func Outcome(err error) string {
+	if err == nil {
+		return protocol.Accepted
+	}
+	return string(cmp.Or(protocol.CodeOf(err), protocol.Unavailable))
+}
+
+// Note audits and counts one of a neighbour's requests, which ended with err.
+func (e *Edge) Note(neighbour string, r auditor.Request, err error) {
+	r.Action, r.Outcome = neighbour+" "+r.Action, Outcome(err)
+	e.Auditor.Note(r)
+	e.Metrics.Request(neighbour, r.Outcome)
+}
