@@ -82,8 +82,8 @@ func (c *serveCommand) runNode(ctx context.Context, data *folder.Folder, limits 
 	keeper := upkeep.New(actors, upkeep.Policy{Age: time.Duration(c.Retain), Bytes: int64(c.RetainBytes)}, logs...)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	shared := edge.New(actors, c.edgeConfig(data))
-	beacon := api.Config{Profile: c.Profile, Invite: c.Invite, PublicReads: c.PublicReads, Data: data.Path, Upkeep: keeper}
+	shared := edge.New(actors, c.edgeConfig(data, keeper))
+	beacon := api.Config{Profile: c.Profile, Invite: c.Invite, PublicReads: c.PublicReads, Data: data.Path}
 	if beacon.PageConfig, err = c.pageConfig(); err != nil {
 		return err
 	}
@@ -128,8 +128,8 @@ func (c *serveCommand) runNode(ctx context.Context, data *folder.Folder, limits 
 	return err
 }
 
-func (c *serveCommand) edgeConfig(data *folder.Folder) edge.Config {
-	config := edge.Config{PublicURL: c.PublicURL, AdminToken: data.AdminToken, Version: version}
+func (c *serveCommand) edgeConfig(data *folder.Folder, keeper *upkeep.Upkeep) edge.Config {
+	config := edge.Config{PublicURL: c.PublicURL, AdminToken: data.AdminToken, Version: version, Upkeep: keeper}
 	for _, proxy := range c.TrustedProxy {
 		config.Proxies = append(config.Proxies, proxy.Prefix)
 	}

@@ -54,7 +54,7 @@ func (s *Server) removePulse(c *call) error {
 	if !ok {
 		return protocol.NotFound.Errorf("there is no pulse %.64q", c.PathValue("id"))
 	}
-	removed, err := s.config.Upkeep.Remove(c.Context(), seq)
+	removed, err := s.Upkeep.Remove(c.Context(), seq)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"beacon/actors/directory"
-	"beacon/actors/upkeep"
 	"beacon/gateway/auditor"
 	"beacon/gateway/edge"
 	"beacon/runtime/protocol"
@@ -21,7 +20,6 @@ type Config struct {
 	Invite      string
 	PublicReads bool
 	Data        string // the data folder
-	Upkeep      *upkeep.Upkeep
 	Neighbours  []edge.Neighbour
 	PageConfig
 }

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"beacon/actors/core"
+	"beacon/actors/upkeep"
 	"beacon/gateway/auditor"
 	"beacon/gateway/intake"
 	"beacon/gateway/stream"
@@ -29,6 +30,7 @@ type Config struct {
 	Proxies    Proxies
 	AdminToken string
 	Version    string
+	Upkeep     *upkeep.Upkeep
 }
 
 // Edge is one node's.
