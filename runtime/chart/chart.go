@@ -21,7 +21,7 @@ const (
 	letterWidth   = 6.8
 	lineHeight    = 18
 	margin        = 12
-	longestLabel  = 56 // letters
+	longestLabel  = 72 // letters
 )
 
 // palette is Okabe and Ito's, with two of Tol's in place of the yellow and the black that vanish on white or on black.
