@@ -41,9 +41,6 @@ func (c *acquireCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if _, err := k.Discovery(ctx); err != nil {
-		return err
-	}
 	acquire := c.first
 	if c.As != "" {
 		acquire = c.further
@@ -80,6 +77,9 @@ func (c *acquireCommand) declaration() client.Declaration {
 }
 
 func (c *acquireCommand) first(ctx context.Context, k *keyring) (*protocol.Grant, string, error) {
+	if err := k.locate(ctx, c.Handle); err != nil {
+		return nil, "", err
+	}
 	if err := k.create(c.Handle); err != nil {
 		return nil, "", err
 	}
@@ -91,11 +91,11 @@ func (c *acquireCommand) first(ctx context.Context, k *keyring) (*protocol.Grant
 	if err != nil {
 		return nil, "", err
 	}
-	return grant, c.Handle, errors.Join(k.save(c.Handle, ".token", grant.APIKey), k.disown(c.Handle))
+	return grant, c.Handle, errors.Join(k.saveGrant(ctx, c.Handle, grant), k.disown(c.Handle))
 }
 
 func (c *acquireCommand) further(ctx context.Context, k *keyring) (*protocol.Grant, string, error) {
-	entity, err := k.loadOwner(c.As)
+	entity, err := k.loadOwner(ctx, c.As)
 	if err != nil {
 		return nil, "", err
 	}

@@ -8,7 +8,11 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -23,21 +27,23 @@ const defaultURL = "http://127.0.0.1:8080"
 
 // nodeFlags are shared by every command that calls a node as an entity or a stranger.
 type nodeFlags struct {
-	URL    string `env:"BEACON_URL" default:"http://127.0.0.1:8080" help:"The node."`
+	URL    string `env:"BEACON_URL" default:"http://127.0.0.1:8080" help:"The node, or several nodes of a cluster with commas between them."`
 	Domain string `env:"BEACON_DOMAIN" placeholder:"NAME" help:"The node's domain, if it is not the host in --url."`
 	Keys   string `env:"BEACON_KEYS" placeholder:"DIR" help:"Where keys are kept. Default: beacon in your config folder."`
 	JSON   bool   `help:"Print JSON, one value to a line."`
 }
 
-// keyring is the keys for one node. <entity>.key is a private key and <entity>.token its API key; <beacon>.owner names
-// the entity of a beacon that has another handle.
+// keyring is the keys for one node or cluster, in a folder for each address. <entity>.key is a private key,
+// <entity>.token its API key, and <entity>.node the domain and server key of the node that issued that; <beacon>.owner
+// names the entity of a beacon that has another handle.
 type keyring struct {
 	*client.Client
-	dir string
+	flags *nodeFlags
+	root  string
+	dir   string // the folder in use
 }
 
-// keyring keeps each address's keys apart, so that an API key goes only to the node that issued it.
-func (f *nodeFlags) keyring() (*keyring, error) {
+func (f *nodeFlags) client() (*client.Client, error) {
 	c, err := client.New(cmp.Or(f.URL, defaultURL))
 	if err != nil {
 		return nil, err
@@ -48,6 +54,15 @@ func (f *nodeFlags) keyring() (*keyring, error) {
 			note("%v; trying again in %s", cause, pause.Round(time.Second))
 		}
 	}
+	c.Refused = report
+	return c, nil
+}
+
+func (f *nodeFlags) keyring() (*keyring, error) {
+	c, err := f.client()
+	if err != nil {
+		return nil, err
+	}
 	root := f.Keys
 	if root == "" {
 		config, err := os.UserConfigDir()
@@ -56,12 +71,9 @@ func (f *nodeFlags) keyring() (*keyring, error) {
 		}
 		root = filepath.Join(config, "beacon")
 	}
-	host := protocol.Fold(c.URL().Hostname())
-	if host == "127.0.0.1" || host == "::1" {
-		host = "localhost"
-	}
-	node := host + "_" + cmp.Or(c.URL().Port(), c.URL().Scheme) + c.URL().Path
-	return &keyring{c, filepath.Join(root, url.QueryEscape(node))}, nil
+	k := &keyring{Client: c, flags: f, root: root}
+	k.dir = k.folderOf(c.URL())
+	return k, nil
 }
 
 // as returns a client that acts as the owner of a beacon, or as a stranger if that is "".
@@ -71,31 +83,100 @@ func (f *nodeFlags) as(beacon string) (*client.Client, error) {
 		return nil, err
 	}
 	if beacon != "" {
-		_, err = k.loadOwner(beacon)
+		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		_, err = k.loadOwner(ctx, beacon)
 	}
 	return k.Client, err
+}
+
+func (k *keyring) folderOf(address *url.URL) string {
+	host := protocol.Fold(address.Hostname())
+	if host == "127.0.0.1" || host == "::1" {
+		host = "localhost"
+	}
+	return filepath.Join(k.root, url.QueryEscape(host+"_"+cmp.Or(address.Port(), address.Scheme)+address.Path))
 }
 
 func (k *keyring) path(handle, extension string) string {
 	return filepath.Join(k.dir, handle+extension)
 }
 
-// loadOwner takes on the keys of a beacon's entity, and returns its handle.
-func (k *keyring) loadOwner(beacon string) (string, error) {
-	entity := protocol.Fold(beacon)
-	if err := protocol.CheckHandle("the beacon's handle", entity); err != nil {
-		return "", errNoKey{err}
+// owner returns the entity of a beacon, and the node that it is known to have, by the folder in use.
+func (k *keyring) owner(beacon string) (entity, node string, err error) {
+	if entity, err = folder.ReadToken(k.path(beacon, ".owner")); errors.Is(err, fs.ErrNotExist) {
+		entity, err = beacon, nil
 	}
-	if owner, err := folder.ReadToken(k.path(entity, ".owner")); !errors.Is(err, fs.ErrNotExist) {
-		if entity = owner; err != nil {
-			return "", err
+	node, _ = folder.ReadToken(k.path(entity, ".node"))
+	return entity, node, err
+}
+
+func nodeName(d *protocol.Discovery) string { return d.Domain + "/" + d.ServerKey.PublicKey }
+
+// locate turns to the folder that has a beacon of the node that answers, or else to that address's own. Anyone can
+// name a server key, so the folders of other addresses count only for a node whose domain the client believes.
+func (k *keyring) locate(ctx context.Context, beacon string) error {
+	d, err := k.Discovery(ctx)
+	if err != nil {
+		return err
+	}
+	var dirs []string
+	for _, address := range k.URLs() {
+		dirs = append(dirs, k.folderOf(address))
+	}
+	if others, _ := os.ReadDir(k.root); k.Believes(d.Domain) {
+		for _, other := range others {
+			dirs = append(dirs, filepath.Join(k.root, other.Name()))
 		}
 	}
-	err := k.load(entity)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = errNoKey{fmt.Errorf("there is no key for %s in %s; run: %s acquire %[1]s", entity, k.dir, self())}
+	for _, k.dir = range dirs {
+		if _, node, _ := k.owner(beacon); node == nodeName(d) {
+			return nil
+		}
 	}
-	return entity, err
+	k.dir = k.folderOf(k.URL())
+	return nil
+}
+
+// loadOwner takes on the keys of a beacon's entity, and returns its handle.
+func (k *keyring) loadOwner(ctx context.Context, beacon string) (string, error) {
+	beacon = protocol.Fold(beacon)
+	if err := protocol.CheckHandle("the beacon's handle", beacon); err != nil {
+		return "", errNoKey{err}
+	}
+	if err := k.locate(ctx, beacon); err != nil {
+		return "", err
+	}
+	entity, node, err := k.owner(beacon)
+	if err != nil {
+		return "", err
+	}
+	if err = k.load(entity); err == nil && node == "" {
+		_ = k.saveNode(ctx, entity) // a folder that cannot be written still serves its own address
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return entity, err
+	}
+	missing := errNoKey{fmt.Errorf("there is no key for %s in %s; run: %s acquire %[1]s", entity, k.dir, self())}
+	if k.Pin != "" || !k.repin(beacon) {
+		return "", missing
+	}
+	return k.loadOwner(ctx, beacon)
+}
+
+// repin starts again with the server key that another of the addresses had for a beacon, if there is one: the address
+// that answered first is then a stranger among them.
+func (k *keyring) repin(beacon string) bool {
+	return slices.ContainsFunc(k.URLs(), func(address *url.URL) bool {
+		k.dir = k.folderOf(address)
+		_, node, _ := k.owner(beacon)
+		c, err := k.flags.client()
+		if node == "" || err != nil {
+			return false
+		}
+		k.Client, c.Pin = c, node[strings.LastIndex(node, "/")+1:]
+		return true
+	})
 }
 
 type errNoKey struct{ error }
@@ -128,7 +209,22 @@ func (k *keyring) renew(ctx context.Context, entity, stale string) (string, erro
 	if err != nil {
 		return "", err
 	}
-	return grant.APIKey, k.save(entity, ".token", grant.APIKey)
+	return grant.APIKey, k.saveGrant(ctx, entity, grant)
+}
+
+func (k *keyring) saveGrant(ctx context.Context, entity string, grant *protocol.Grant) error {
+	if err := k.save(entity, ".token", grant.APIKey); err != nil {
+		return err
+	}
+	return k.saveNode(ctx, entity)
+}
+
+func (k *keyring) saveNode(ctx context.Context, entity string) error {
+	d, err := k.Discovery(ctx)
+	if err != nil {
+		return err
+	}
+	return k.save(entity, ".node", nodeName(d))
 }
 
 // create writes a private key before anything can depend on it. One that is there already is kept, and used.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"beacon/runtime/canon"
@@ -14,21 +15,22 @@ import (
 	"beacon/runtime/signing"
 )
 
+const discoveryPath = "/.well-known/beacon.json"
+
 // Discovery returns what the node says of itself. It asks once.
 func (c *Client) Discovery(ctx context.Context) (*protocol.Discovery, error) {
-	c.mu.Lock()
-	known := c.discovery
-	c.mu.Unlock()
-	if known != nil {
+	if known := c.discovery.Load(); known != nil {
 		return known, nil
 	}
-	d, err := Get[protocol.Discovery](ctx, c, "/.well-known/beacon.json")
+	if c.several() {
+		_, err := c.pick(ctx)
+		return c.discovery.Load(), err
+	}
+	d, err := Get[protocol.Discovery](ctx, c, discoveryPath)
 	if err != nil {
 		return nil, err
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.discovery = d
+	c.discovery.Store(d)
 	return d, nil
 }
 
@@ -52,10 +54,19 @@ func (c *Client) domain(ctx context.Context) (signing.Domain, error) {
 	if err != nil {
 		return "", err
 	}
-	if host := c.base.Hostname(); !strings.EqualFold(d.Domain, host) && !protocol.IsLoopback(host) {
-		return "", fmt.Errorf("the node at %s says that its domain is %q; if that is what you expect, state it as the domain", host, d.Domain)
+	if !c.Believes(d.Domain) {
+		return "", fmt.Errorf("the node at %s says that its domain is %q; if that is what you expect, state it as the domain", c.URL().Hostname(), d.Domain)
 	}
 	return signing.Domain(d.Domain), nil
+}
+
+// Believes reports whether a domain is the one stated, or else the host of an address, or all of those are loopback.
+func (c *Client) Believes(domain string) bool {
+	if c.Domain != "" {
+		return strings.EqualFold(string(c.Domain), domain)
+	}
+	return slices.ContainsFunc(c.addresses, func(a *address) bool { return strings.EqualFold(a.Hostname(), domain) }) ||
+		!slices.ContainsFunc(c.addresses, func(a *address) bool { return !protocol.IsLoopback(a.Hostname()) })
 }
 
 // answer gets a challenge and does its work.
@@ -75,6 +86,7 @@ func (c *Client) answer(ctx context.Context, purpose string) (domain signing.Dom
 type Declaration map[string]any
 
 // Acquire makes an entity for the client's key, with its first beacon, and takes on the API key. It accepts the charter.
+// If one node took the request and another had to confirm it, the grant has no certificate.
 func (c *Client) Acquire(ctx context.Context, entity protocol.EntityDeclaration, beacon Declaration) (*protocol.Grant, error) {
 	domain, answer, err := c.answer(ctx, "acquire")
 	if err != nil {
@@ -92,7 +104,13 @@ func (c *Client) Acquire(ctx context.Context, entity protocol.EntityDeclaration,
 		return nil, err
 	}
 	request.Signature = c.Key.Sign(signed)
-	return c.granted(ctx, "/v1/acquire", request)
+	return c.granted(ctx, "/v1/acquire", request, func() (*protocol.Grant, error) {
+		grant, err := c.Login(ctx)
+		if err == nil {
+			grant.Beacon, err = c.made(ctx, request.Beacon, entity.Handle)
+		}
+		return grant, err
+	})
 }
 
 // Login gets a new API key by the private key. The old one stops working, for every process that has it.
@@ -103,7 +121,7 @@ func (c *Client) Login(ctx context.Context) (*protocol.Grant, error) {
 	}
 	return c.granted(ctx, "/v1/auth", protocol.AuthRequest{
 		Pubkey: c.Key.Public().String(), Challenge: protocol.Answer{Nonce: answer.Nonce}, Signature: c.Key.Sign(domain.Auth(answer.Nonce)),
-	})
+	}, func() (*protocol.Grant, error) { return c.Login(ctx) })
 }
 
 // AddBeacon makes another beacon. With forkOf it starts from that beacon's shape.
@@ -121,7 +139,25 @@ func (c *Client) AddBeacon(ctx context.Context, beacon Declaration, forkOf, reas
 		return nil, err
 	}
 	request.Signature = c.Key.Sign(signed[0])
-	return c.granted(ctx, "/v1/beacons", request)
+	return c.granted(ctx, "/v1/beacons", request, func() (*protocol.Grant, error) {
+		made, err := c.made(ctx, request.Beacon, "")
+		return &protocol.Grant{Beacon: made}, err
+	})
+}
+
+// made returns the entity's beacon that a declaration asked for, which has the given handle unless it names another.
+func (c *Client) made(ctx context.Context, declared []byte, handle string) (*protocol.Beacon, error) {
+	if named := canon.Member(declared, "handle"); !canon.IsNull(named) {
+		handle, _ = canon.Text(named)
+	}
+	me, err := c.Me(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(me.Beacons, func(b protocol.Beacon) bool { return b.Handle == handle }); i >= 0 {
+		return &me.Beacons[i], nil
+	}
+	return nil, protocol.BadChallenge.Errorf("the challenge expired before %s was made; try again", handle)
 }
 
 func optional(text string) *string {
@@ -131,9 +167,14 @@ func optional(text string) *string {
 	return &text
 }
 
-func (c *Client) granted(ctx context.Context, path string, request any) (*protocol.Grant, error) {
+// granted sends a request that spends a challenge. If it took effect and its reply was lost, the grant is recovered.
+func (c *Client) granted(ctx context.Context, path string, request any, recovered func() (*protocol.Grant, error)) (*protocol.Grant, error) {
 	var grant protocol.Grant
-	if err := c.Do(ctx, http.MethodPost, path, request, &grant); err != nil {
+	lost, err := c.settle(ctx, http.MethodPost, path, request, &grant, protocol.BadChallenge)
+	if lost {
+		return recovered()
+	}
+	if err != nil {
 		return nil, err
 	}
 	if grant.APIKey != "" {
@@ -156,7 +197,7 @@ func beaconPath(ref string) string { return "/v1/beacons/" + url.PathEscape(ref)
 func (c *Client) Beacon(ctx context.Context, ref string) (*protocol.Beacon, error) {
 	reply, err := Get[protocol.Grant](ctx, c, beaconPath(ref))
 	if err == nil && reply.Beacon == nil {
-		err = fmt.Errorf("%s does not answer as a Beacon node", c.base)
+		err = fmt.Errorf("%s does not answer as a Beacon node", c.URL())
 	}
 	if err != nil {
 		return nil, err
@@ -211,5 +252,18 @@ func (c *Client) ReshapeFrom(ctx context.Context, base *protocol.Beacon, changes
 	}
 	request.Signature = c.Key.Sign(signed)
 	var reply lineage.Reshaped
-	return &reply, c.Do(ctx, http.MethodPatch, beaconPath(base.ID), request, &reply)
+	lost, conflict := c.settle(ctx, http.MethodPatch, beaconPath(base.ID), request, &reply, protocol.RevConflict)
+	if !lost {
+		return &reply, conflict
+	}
+	// The revision that got there first is this one if it has this signature.
+	next, err := Get[lineage.Reshaped](ctx, c, fmt.Sprintf("%s/revisions/%d", beaconPath(base.ID), base.Rev+1))
+	if err != nil {
+		return nil, err
+	}
+	if r := next.Revision; r == nil || r.OwnerSig == nil || *r.OwnerSig != request.Signature {
+		return nil, conflict
+	}
+	next.Beacon, err = c.Beacon(ctx, base.ID)
+	return next, err
 }

@@ -110,7 +110,7 @@ func (c *Client) SendBatch(ctx context.Context, beacon string, pulses []Pulse) (
 // repeat posts a request that is safe to repeat until it has an answer.
 func (c *Client) repeat(ctx context.Context, path string, body, reply any) error {
 	for attempt := 0; ; attempt++ {
-		err := c.Do(ctx, http.MethodPost, path, body, reply)
+		err := c.once(ctx, http.MethodPost, path, body, reply)
 		if err == nil {
 			return nil
 		}

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -63,34 +61,12 @@ func (c *Client) NewSender(ctx context.Context, beacon string, window int) (*Sen
 	if s.sealer, err = c.sealer(ctx, beacon); err != nil {
 		return nil, err
 	}
-	ws, err := c.Dial(ctx)
-	if err != nil {
+	var ws socket
+	if err = c.persist(ctx, IsAway, func() error { return ws.dial(ctx, c) }); err != nil {
 		return nil, err
 	}
 	go s.run(ctx, ws)
 	return s, nil
-}
-
-// Dial opens a WebSocket, authenticated if the client has an API key.
-func (c *Client) Dial(ctx context.Context) (*websocket.Conn, error) {
-	dial := func(key string) (*websocket.Conn, error) {
-		header := http.Header{}
-		if key != "" {
-			header.Set("Authorization", "Bearer "+key)
-		}
-		dialer := websocket.Dialer{Proxy: http.ProxyFromEnvironment, HandshakeTimeout: 30 * time.Second, ReadBufferSize: 32 << 10}
-		ws, response, err := dialer.DialContext(ctx, "ws"+strings.TrimPrefix(c.base.String(), "http")+"/v1/ws", header)
-		if errors.Is(err, websocket.ErrBadHandshake) {
-			err = c.refusal(response)
-		}
-		return ws, err
-	}
-	key := c.APIKey()
-	ws, err := dial(key)
-	if c.renewed(ctx, key, &err) {
-		return dial(c.APIKey())
-	}
-	return ws, err
 }
 
 // Send queues a Pulse or a jsontext.Value, and waits only for room in the window. Unless it returns an error, done is
@@ -133,7 +109,7 @@ func (s *Sender) Close() error {
 	return s.err
 }
 
-func (s *Sender) run(ctx context.Context, ws *websocket.Conn) {
+func (s *Sender) run(ctx context.Context, ws socket) {
 	defer close(s.stopped)
 	var owed []*outgoing
 	var cause error
@@ -145,11 +121,12 @@ func (s *Sender) run(ctx context.Context, ws *websocket.Conn) {
 			} else if progressed {
 				attempt = 0
 			}
+			cause = s.client.blame(ctx, ws.at, cause)
 		}
 		if s.err = s.client.pause(ctx, cause, attempt); s.err != nil {
 			break
 		}
-		ws, cause = s.client.Dial(ctx)
+		cause = ws.dial(ctx, s.client)
 	}
 	for _, p := range owed {
 		p.done(nil, s.err)
@@ -157,7 +134,9 @@ func (s *Sender) run(ctx context.Context, ws *websocket.Conn) {
 }
 
 // converse uses one socket until the queue is closed and answered, or the socket fails. It returns what is still owed.
-func (s *Sender) converse(ctx context.Context, ws *websocket.Conn, resend []*outgoing) (owed []*outgoing, progressed bool, err error) {
+func (s *Sender) converse(ctx context.Context, ws socket, resend []*outgoing) (owed []*outgoing, progressed bool, err error) {
+	ctx, unwatch := s.client.watch(ctx, ws.at)
+	defer unwatch()
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	context.AfterFunc(ctx, func() { _ = ws.Close() })
@@ -165,7 +144,7 @@ func (s *Sender) converse(ctx context.Context, ws *websocket.Conn, resend []*out
 	for _, p := range resend {
 		sent <- p
 	}
-	go s.write(ctx, ws, resend, sent)
+	go s.write(ctx, ws.Conn, resend, sent)
 	var reply bytes.Buffer
 	for p := range sent {
 		if err == nil {
@@ -177,8 +156,8 @@ func (s *Sender) converse(ctx context.Context, ws *websocket.Conn, resend []*out
 		}
 		owed = append(owed, p)
 	}
-	if err == nil {
-		err = ctx.Err()
+	if err == nil && ctx.Err() != nil {
+		err = ws.dropped(context.Cause(ctx))
 	}
 	return owed, progressed, err
 }
@@ -204,14 +183,14 @@ func (s *Sender) write(ctx context.Context, ws *websocket.Conn, resend []*outgoi
 }
 
 // answer reads the reply to a pulse: a node replies in the order of its requests. An error means "send it again".
-func (s *Sender) answer(ws *websocket.Conn, p *outgoing, reply *bytes.Buffer) error {
+func (s *Sender) answer(ws socket, p *outgoing, reply *bytes.Buffer) error {
 	_ = ws.SetReadDeadline(time.Now().Add(time.Minute))
 	_, frames, err := ws.NextReader()
 	if reply.Reset(); err == nil {
 		_, err = reply.ReadFrom(frames)
 	}
 	if err != nil {
-		return fmt.Errorf("the socket to %s dropped: %w", s.client.base, err)
+		return ws.dropped(err)
 	}
 	if bytes.HasPrefix(reply.Bytes(), []byte(`{"type":"ack"`)) {
 		p.done(reply.Bytes(), nil)

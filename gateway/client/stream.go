@@ -80,7 +80,7 @@ func (c *Client) Stream(ctx context.Context, topic protocol.Topic, since *uint64
 			stop = handle(e)
 			return stop == nil
 		})
-		if stop != nil || !connected {
+		if stop != nil || !connected && (!c.canMove() || !IsAway(err) || attempt == maxAttempts-1) {
 			return cmp.Or(stop, err)
 		}
 		if err := c.pause(ctx, err, attempt); err != nil {
@@ -91,9 +91,15 @@ func (c *Client) Stream(ctx context.Context, topic protocol.Topic, since *uint64
 
 // events reads one connection until it ends or visit returns false.
 func (c *Client) events(ctx context.Context, path string, visit func(*Event) bool) error {
-	ctx, hangUp := context.WithCancel(ctx)
+	open, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	response, err := c.open(ctx, http.MethodGet, path, nil)
+	var from *address
+	var response *http.Response
+	err := c.authorized(ctx, func(a *address, key string) (err error) {
+		from = a
+		response, err = c.request(open, a, http.MethodGet, path, nil, key)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -104,7 +110,7 @@ func (c *Client) events(ctx context.Context, path string, visit func(*Event) boo
 	var e Event
 	for line := []byte(nil); ; {
 		if line, err = appendLine(line[:0], lines); err != nil {
-			return fmt.Errorf("the stream from %s ended: %w", c.base, err)
+			return c.blame(ctx, from, awayError{error: fmt.Errorf("the stream from %s ended: %w", from, err)})
 		}
 		switch field, value, _ := bytes.Cut(bytes.TrimRight(line, "\r\n"), []byte(": ")); string(field) {
 		case "event":
