@@ -77,13 +77,14 @@ func (c *acquireCommand) declaration() client.Declaration {
 }
 
 func (c *acquireCommand) first(ctx context.Context, k *keyring) (*protocol.Grant, string, error) {
-	if err := k.locate(ctx, c.Handle); err != nil {
+	if _, err := k.locate(ctx, c.Handle); err != nil {
 		return nil, "", err
 	}
 	if err := k.create(c.Handle); err != nil {
 		return nil, "", err
 	}
 	k.Invite = c.Invite
+	k.SetAPIKey("") // any that was saved may be another node's
 	grant, err := k.Acquire(ctx, protocol.EntityDeclaration{Handle: c.Handle, Kind: c.Kind, Origin: c.Origin}, c.declaration())
 	if protocol.CodeOf(err) == protocol.PubkeyTaken {
 		err = fmt.Errorf("you have acquired %s already, with %s; change it with: %s reshape %[1]s", c.Handle, k.path(c.Handle, ".key"), self())

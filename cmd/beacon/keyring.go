@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -113,12 +112,13 @@ func (k *keyring) owner(beacon string) (entity, node string, err error) {
 
 func nodeName(d *protocol.Discovery) string { return d.Domain + "/" + d.ServerKey.PublicKey }
 
-// locate turns to the folder that has a beacon of the node that answers, or else to that address's own. Anyone can
-// name a server key, so the folders of other addresses count only for a node whose domain the client believes.
-func (k *keyring) locate(ctx context.Context, beacon string) error {
+// locate turns to the folder that has a beacon of the node that answers, and reports whether there is one; otherwise
+// it turns to that address's own. Anyone can name a server key, so the folders of addresses that were not given count
+// only for a node whose domain the client believes.
+func (k *keyring) locate(ctx context.Context, beacon string) (bool, error) {
 	d, err := k.Discovery(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
 	var dirs []string
 	for _, address := range k.URLs() {
@@ -131,11 +131,11 @@ func (k *keyring) locate(ctx context.Context, beacon string) error {
 	}
 	for _, k.dir = range dirs {
 		if _, node, _ := k.owner(beacon); node == nodeName(d) {
-			return nil
+			return true, nil
 		}
 	}
 	k.dir = k.folderOf(k.URL())
-	return nil
+	return false, nil
 }
 
 // loadOwner takes on the keys of a beacon's entity, and returns its handle.
@@ -144,39 +144,40 @@ func (k *keyring) loadOwner(ctx context.Context, beacon string) (string, error) 
 	if err := protocol.CheckHandle("the beacon's handle", beacon); err != nil {
 		return "", errNoKey{err}
 	}
-	if err := k.locate(ctx, beacon); err != nil {
+	found, err := k.locate(ctx, beacon)
+	if err == nil && !found && len(k.URLs()) > 1 {
+		err = k.repin(ctx, beacon)
+	}
+	if err != nil {
 		return "", err
 	}
 	entity, node, err := k.owner(beacon)
 	if err != nil {
 		return "", err
 	}
-	if err = k.load(entity); err == nil && node == "" {
+	if err = k.load(entity); errors.Is(err, fs.ErrNotExist) {
+		err = errNoKey{fmt.Errorf("there is no key for %s in %s; run: %s acquire %[1]s", entity, k.dir, self())}
+	} else if err == nil && node == "" {
 		_ = k.saveNode(ctx, entity) // a folder that cannot be written still serves its own address
 	}
-	if !errors.Is(err, fs.ErrNotExist) {
-		return entity, err
-	}
-	missing := errNoKey{fmt.Errorf("there is no key for %s in %s; run: %s acquire %[1]s", entity, k.dir, self())}
-	if k.Pin != "" || !k.repin(beacon) {
-		return "", missing
-	}
-	return k.loadOwner(ctx, beacon)
+	return entity, err
 }
 
-// repin starts again with the server key that another of the addresses had for a beacon, if there is one: the address
-// that answered first is then a stranger among them.
-func (k *keyring) repin(beacon string) bool {
-	return slices.ContainsFunc(k.URLs(), func(address *url.URL) bool {
+// repin starts again with the server key that one of the addresses had for a beacon, if any had one: the node that
+// answered first is then a stranger among them.
+func (k *keyring) repin(ctx context.Context, beacon string) (err error) {
+	for _, address := range k.URLs() {
 		k.dir = k.folderOf(address)
-		_, node, _ := k.owner(beacon)
-		c, err := k.flags.client()
-		if node == "" || err != nil {
-			return false
+		if _, node, _ := k.owner(beacon); node != "" {
+			if k.Client, err = k.flags.client(); err == nil {
+				k.Pin = node[strings.LastIndex(node, "/")+1:]
+				_, err = k.Discovery(ctx)
+			}
+			return err
 		}
-		k.Client, c.Pin = c, node[strings.LastIndex(node, "/")+1:]
-		return true
-	})
+	}
+	k.dir = k.folderOf(k.URL())
+	return nil
 }
 
 type errNoKey struct{ error }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -61,8 +60,8 @@ func (c *Client) NewSender(ctx context.Context, beacon string, window int) (*Sen
 	if s.sealer, err = c.sealer(ctx, beacon); err != nil {
 		return nil, err
 	}
-	var ws socket
-	if err = c.persist(ctx, IsAway, func() error { return ws.dial(ctx, c) }); err != nil {
+	ws, err := c.connect(ctx)
+	if err != nil {
 		return nil, err
 	}
 	go s.run(ctx, ws)

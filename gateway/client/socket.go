@@ -14,9 +14,13 @@ import (
 
 // Dial opens a WebSocket, authenticated if the client has an API key. It stays with the node that it reached.
 func (c *Client) Dial(ctx context.Context) (*websocket.Conn, error) {
-	var ws socket
-	err := c.persist(ctx, IsAway, func() error { return ws.dial(ctx, c) })
+	ws, err := c.connect(ctx)
 	return ws.Conn, err
+}
+
+func (c *Client) connect(ctx context.Context) (ws socket, err error) {
+	err = c.persist(ctx, IsAway, func() error { return ws.dial(ctx, c) })
+	return ws, err
 }
 
 // socket is a WebSocket, and where it leads.
