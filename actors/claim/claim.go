@@ -17,22 +17,22 @@ import (
 // Kind is the kind of these actors.
 const Kind = "claim"
 
-// take is the one step that a claim decides.
-type take struct {
-	holder  string
-	expires time.Time
-	taken   error
+// Take is the one step that a claim decides.
+type Take struct {
+	Holder  string
+	Expires time.Time
+	Taken   *protocol.Error
 }
 
 // Add makes a change depend on getting a name for ever. If it is held, the change is refused with taken.
-func Add(c *round.Change, name catalog.Name, holder string, taken error) {
-	c.Then(system.Name{Kind: Kind, Key: string(name)}, take{holder: holder, taken: taken})
+func Add(c *round.Change, name catalog.Name, holder string, taken *protocol.Error) {
+	c.Then(system.Name{Kind: Kind, Key: string(name)}, Take{Holder: holder, Taken: taken})
 }
 
 // Spend returns a change that uses up a challenge, unless a later step refuses.
 func Spend(nonce string, expires protocol.Time) *round.Change {
 	// The record outlasts the challenge, for a request that was checked just in time and then had to queue.
-	step := take{"spent", expires.Add(time.Hour).Std(), protocol.BadChallenge.Errorf("the challenge has been used; get another")}
+	step := Take{"spent", expires.Add(time.Hour).Std(), protocol.BadChallenge.Errorf("the challenge has been used; get another")}
 	return new(round.Change).Then(system.Name{Kind: Kind, Key: string(catalog.Nonces.Name(nonce))}, step)
 }
 
@@ -52,18 +52,18 @@ func (a *Actor) Receive(ctx actor.Context) {
 	case *actor.Started:
 		a.holder = system.Must(store.Read(a.env.Store, func(view *store.View) (string, error) { return catalog.Holder(view, a.name) }))
 	case *round.Change:
-		a.env.Pass(m, a.take(m, m.Step().(take)))
+		a.env.Pass(m, a.take(m, m.Step().(Take)))
 	case round.Undo:
 		m()
 	}
 }
 
-func (a *Actor) take(c *round.Change, step take) error {
+func (a *Actor) take(c *round.Change, step Take) error {
 	if a.holder != "" {
-		return step.taken
+		return step.Taken
 	}
-	a.holder = step.holder
+	a.holder = step.Holder
 	c.OnRefusal(func() { a.holder = "" })
-	c.Write(catalog.SaveHolder(a.name, a.holder, step.expires))
+	c.Write(catalog.SaveHolder(a.name, a.holder, step.Expires))
 	return nil
 }

@@ -1,12 +1,14 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"beacon/actors/wave"
+	"beacon/persistence/store"
 	"beacon/runtime/protocol"
 )
 
@@ -32,41 +34,52 @@ const (
 
 // ticket is one request that is owed an answer.
 type ticket struct {
-	cost   int64
-	entity string
-	lane   *wave.Lane
-	need   Need
-	answer func(error)
-	room   *semaphore.Weighted // that it took its cost from
+	cost    int64
+	entity  string
+	lane    *wave.Lane
+	need    Need
+	epoch   *epoch // the only one that may take it
+	guest   bool   // another node has admitted it
+	failure error  // refuses it before it is admitted
+	answer  func(error)
+	room    *semaphore.Weighted // that it took its cost from
+	view    *store.View         // where its idempotency keys were looked up
 }
 
 // cost puts both limits on admission into one unit: a request weighs at least its share of the bytes.
 func (c *Core) cost(requests, bytes int) int64 {
-	capacity := c.Limits.Max(protocol.InflightBytes)
-	return int64(min(capacity, max(bytes, requests*(capacity/c.Limits.Max(protocol.InflightRequests)))))
+	return int64(min(c.capacity, max(bytes, requests*(c.capacity/c.Limits.Max(protocol.InflightRequests)))))
 }
 
-// admit returns the epoch that will answer a ticket, or answers it now and returns nil.
-func (c *Core) admit(ctx context.Context, t *ticket) *epoch {
-	t.room = c.findRoom(ctx, t)
+// admit reports whether a ticket's epoch will answer it, and otherwise answers it now.
+func (c *Core) admit(ctx context.Context, t *ticket) bool {
+	if !t.guest {
+		t.room = c.findRoom(ctx, t)
+	}
 	c.mu.Lock()
-	e, refusal := c.epoch, c.refusal(t)
+	refusal := c.refusal(t)
 	if refusal == nil {
 		c.pending[t] = struct{}{}
 		c.waiting[t.entity]++
 		c.pendingBytes += t.cost
-	} else if refusal.Code == protocol.Unavailable {
+	} else if protocol.CodeOf(refusal) != protocol.StorageFull {
 		t.breakLane()
 	}
 	c.mu.Unlock()
-	if refusal == nil {
-		return e
+	if refusal != nil {
+		t.finish(refusal)
 	}
+	return refusal == nil
+}
+
+func (t *ticket) finish(err error) {
 	if t.room != nil {
 		t.room.Release(t.cost)
 	}
-	t.answer(refusal)
-	return nil
+	if t.view != nil {
+		t.view.Close()
+	}
+	t.answer(err)
 }
 
 // findRoom holds up a socket for as long as it takes, which stops it being read. An HTTP caller is better told.
@@ -92,17 +105,22 @@ func (c *Core) findRoom(ctx context.Context, t *ticket) *semaphore.Weighted {
 }
 
 // refusal is called with the lock held.
-func (c *Core) refusal(t *ticket) *protocol.Error {
+func (c *Core) refusal(t *ticket) error {
 	// What has been admitted will be written, and may be written twice: to Badger's log and to its tables.
 	free := c.free.Load() - 2*(c.pendingBytes+t.cost)
+	full := c.free.Load() < Floor || free < c.KeptFree() && t.need == Ordinary
 	switch {
-	case t.room == nil:
+	case t.failure != nil:
+		return t.failure
+	case t.room == nil && !t.guest:
 		return protocol.Retry("the node is overloaded")
 	case c.draining != nil && t.need == Ordinary:
 		return protocol.Retry("the node is stopping")
-	case c.epoch == nil || t.lane != nil && t.lane.Broken:
-		return errEpochEnded
-	case c.free.Load() < Floor || free < c.KeptFree() && t.need == Ordinary:
+	case t.epoch == nil || t.epoch != c.epoch.Value() || t.lane != nil && t.lane.Broken:
+		return cmp.Or(c.CutOff(), c.errEpochEnded())
+	case full && c.Cluster != nil: // another node may have room
+		return protocol.Retry("the node's disk is nearly full")
+	case full:
 		return errFull
 	}
 	return nil
@@ -136,8 +154,7 @@ func (c *Core) redeem(t *ticket, err error) {
 	}
 	c.mu.Unlock()
 	if owed {
-		t.room.Release(t.cost)
-		t.answer(err)
+		t.finish(err)
 	}
 }
 

@@ -46,7 +46,7 @@ func (d *Directory) Follow(b *journal.Batch) {
 	if !d.following.Load() {
 		return
 	}
-	n := &news{version: b.Version, pulses: make([]emission, 0, min(len(b.Records), 1024))}
+	n := &news{version: b.Version, jump: b.Jump, pulses: make([]emission, 0, min(len(b.Records), 1024))}
 	for _, beacon := range b.Beacons {
 		n.listings = append(n.listings, catalog.ListingOf(beacon))
 	}

@@ -14,6 +14,7 @@ import (
 // news is what one commit changed.
 type news struct {
 	version  uint64
+	jump     bool // commits were missed
 	listings []*catalog.Listing
 	pulses   []emission // newest first
 }
@@ -56,6 +57,9 @@ func (k *keeper) Receive(ctx actor.Context) {
 }
 
 func (k *keeper) hear(n *news) {
+	if n.jump {
+		k.index = nil
+	}
 	if k.index == nil || n.version <= k.index.loaded.Version {
 		return
 	}

@@ -9,8 +9,13 @@ import (
 
 // admit applies the rate to each pulse, and passes on those that fit.
 func (a *Actor) admit(s *wave.Submit) {
-	if err := a.check(s.Credential.KeyHash); err != nil {
-		s.Answer(err)
+	// Pulses that are settled already, as repeats are, only read. Otherwise the verdict may rest on a change that is
+	// not yet on disk, so it waits for that.
+	if err := a.check(s.Credential.KeyHash); err != nil || s.Settled() {
+		if s.Settled() && a.record.Honours(s.Credential) {
+			err = nil
+		}
+		a.env.Afterwards(func() { s.Answer(err) })
 		return
 	}
 	now, limit, refused := time.Now(), a.record.Trust.Rate(), false

@@ -41,7 +41,7 @@ type (
 	}
 	// Revoked says that the watched key was replaced, or its entity banned.
 	Revoked struct{}
-	// Lost says that the feed failed, and has forgotten the connection.
+	// Lost says that the feed failed or missed commits, and has forgotten the connection.
 	Lost struct{}
 )
 
@@ -105,9 +105,7 @@ func Start(actors *actor.ActorSystem, s *store.Store) *actor.PID {
 func (f *feed) Receive(ctx actor.Context) {
 	switch m := ctx.Message().(type) {
 	case *journal.Batch:
-		if f.pending = append(f.pending, m); len(f.pending) == 1 {
-			ctx.Send(ctx.Self(), flush{})
-		}
+		f.committed(ctx, m)
 	case flush:
 		f.flush(ctx)
 	case Attach:
@@ -121,8 +119,24 @@ func (f *feed) Receive(ctx actor.Context) {
 	case Leave:
 		f.leave(f.readers[ctx.Sender().Id])
 	case *actor.Restarting:
-		for _, r := range f.readers {
-			ctx.Send(r.pid, Lost{})
-		}
+		f.lose(ctx)
+	}
+}
+
+func (f *feed) committed(ctx actor.Context, b *journal.Batch) {
+	if b.Jump {
+		f.lose(ctx)
+		clear(f.readers)
+		clear(f.listeners)
+		clear(f.watchers)
+	}
+	if f.pending = append(f.pending, b); len(f.pending) == 1 {
+		ctx.Send(ctx.Self(), flush{})
+	}
+}
+
+func (f *feed) lose(ctx actor.Context) {
+	for _, r := range f.readers {
+		ctx.Send(r.pid, Lost{})
 	}
 }

@@ -3,8 +3,6 @@
 package proposal
 
 import (
-	"errors"
-
 	"github.com/asynkron/protoactor-go/actor"
 
 	"beacon/actors/round"
@@ -34,7 +32,7 @@ type Append struct {
 }
 
 // ErrDone ends a change that asks for what is so already. As a refusal, it gives back the rate that the change took.
-var ErrDone = errors.New("that has been done already")
+var ErrDone = protocol.Code("done").Errorf("that has been done already")
 
 // Missing refuses an id that no proposal has.
 func Missing(id string) error { return protocol.NotFound.Errorf("there is no proposal %.64q", id) }

@@ -19,6 +19,7 @@ type Env struct {
 	Store  *store.Store
 	Limits *protocol.Limits
 	Notary *signing.Notary
+	Began  store.Head // the last commit before the epoch
 }
 
 // Kind describes the actors of one kind.
@@ -45,15 +46,16 @@ type Change struct {
 	// Answer is called when the change, and all that its verdict rests on, is on disk. It may be nil.
 	Answer func(error)
 
-	route   []stop
-	undo    []stop
+	route   []Stop
+	undo    []Stop
 	refusal error
 	pulses  []wave.Pulse
 }
 
-type stop struct {
-	at   system.Name
-	step any
+// Stop is one step of a route, and the actor that decides it.
+type Stop struct {
+	At   system.Name
+	Step any
 }
 
 // Undo is a message that takes back one step. Its actor calls it.
@@ -67,12 +69,15 @@ type returned struct{ *Change }
 
 // Then adds a step to the end of the route.
 func (c *Change) Then(at system.Name, step any) *Change {
-	c.route = append(c.route, stop{at, step})
+	c.route = append(c.route, Stop{at, step})
 	return c
 }
 
+// Route returns the steps that are still to be decided.
+func (c *Change) Route() []Stop { return c.route }
+
 // Step is what the actor that holds the change must decide.
-func (c *Change) Step() any { return c.route[0].step }
+func (c *Change) Step() any { return c.route[0].Step }
 
 // Write adds to what the change stores.
 func (c *Change) Write(writes ...store.Write) { c.Batch.Writes = append(c.Batch.Writes, writes...) }
@@ -86,7 +91,12 @@ func (c *Change) Publish(channel string, signal protocol.Signal) {
 }
 
 // OnRefusal says how to take back the current step.
-func (c *Change) OnRefusal(undo Undo) { c.undo = append(c.undo, stop{c.route[0].at, undo}) }
+func (c *Change) OnRefusal(undo Undo) { c.undo = append(c.undo, Stop{c.route[0].At, undo}) }
+
+// Afterwards calls answer when all that has been decided so far is on disk.
+func (env *Env) Afterwards(answer func()) {
+	env.Send(wave.Home, &Change{Answer: func(error) { answer() }})
+}
 
 // Pass ends the current step with a verdict, and sends the change on.
 func (env *Env) Pass(c *Change, refusal error) {
@@ -99,5 +109,5 @@ func (env *Env) dispatch(c *Change) {
 		env.Send(wave.Home, returned{c})
 		return
 	}
-	env.Send(c.route[0].at, c)
+	env.Send(c.route[0].At, c)
 }

@@ -66,9 +66,8 @@ type closed struct {
 
 // New returns the actor for a new epoch.
 func New(env *Env, j *journal.Journal) *Rounds {
-	head := env.Store.Head()
-	r := &Rounds{env: env, journal: j, round: &wave.Round{Number: head.Version}}
-	r.round.Seq.Store(head.Seq)
+	r := &Rounds{env: env, journal: j, round: &wave.Round{Number: env.Began.Version}}
+	r.round.Seq.Store(env.Began.Seq)
 	return r
 }
 
@@ -187,7 +186,7 @@ func (r *Rounds) checkpoint() {
 func (r *Rounds) changeReturned(c *Change) {
 	if c.refusal != nil {
 		for _, undo := range slices.Backward(c.undo) {
-			r.env.Send(undo.at, undo.step)
+			r.env.Send(undo.At, undo.Step)
 		}
 	} else {
 		r.batch.Join(&c.Batch)

@@ -32,8 +32,9 @@ type Upkeep struct {
 	core   *core.Core
 	policy Policy
 
-	// mu keeps a block from being rewritten after it was deleted, and guards the rest.
-	mu        sync.Mutex
+	mu        sync.Mutex // held by each erasure, and guards the rest
+	erased    uint64     // the erasures that the logs' counts allow for
+	recountAt time.Time
 	logs      []log
 	deleted   int64     // since reclaimed
 	reclaimed time.Time // zero until the first time since the start
@@ -62,9 +63,11 @@ type block struct {
 	bytes int64
 }
 
-// New returns a node's upkeep, of its pulses, its audit log and the other protocols' logs.
+// New returns a node's upkeep, of its pulses, its audit log and the other protocols' logs. Call it before the
+// core starts.
 func New(c *core.Core, policy Policy, others ...Log) *Upkeep {
 	pulses := func(view *store.View, _, upto uint64) ([]store.Write, error) { return pulselog.Trim(view, upto) }
+	c.Define(eraserKind)
 	u := &Upkeep{core: c, policy: policy}
 	for _, l := range append([]Log{{store.Blocks, pulses}, {store.Audit, audit.Trim}}, others...) {
 		u.logs = append(u.logs, log{Log: l})
@@ -75,7 +78,10 @@ func New(c *core.Core, policy Policy, others ...Log) *Upkeep {
 // Run applies the policy every second until ctx ends.
 func (u *Upkeep) Run(ctx context.Context) {
 	if u.policy == (Policy{}) {
-		return
+		if u.core.Cluster == nil {
+			return
+		}
+		u.reclaimed = time.Now()
 	}
 	ticks := time.NewTicker(time.Second)
 	defer ticks.Stop()
@@ -91,13 +97,14 @@ func (u *Upkeep) Run(ctx context.Context) {
 	}
 }
 
+// apply trims only on the leader, whose policy counts. Every node reclaims its own space.
 func (u *Upkeep) apply(ctx context.Context) error {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if err := u.count(ctx); err != nil {
+	if err := u.catchUp(ctx); err != nil {
 		return err
 	}
-	for more := true; more && ctx.Err() == nil; {
+	for more := true; more && ctx.Err() == nil && u.core.Leading(); {
 		var err error
 		if more, err = u.trim(ctx); err != nil {
 			return err
@@ -109,11 +116,20 @@ func (u *Upkeep) apply(ctx context.Context) error {
 	return u.reclaim()
 }
 
-// recount starts the count again, for when blocks may have changed under it.
-func (u *Upkeep) recount() {
+// catchUp counts what is new, and all again if something else than this node's retention has erased. That reads every
+// block's key, so a follower, which needs the count only for reclaiming, gives it a tenth of its time at most.
+func (u *Upkeep) catchUp(ctx context.Context) error {
+	erased, err := store.Read(u.core.Store, erasures)
+	if err = cmp.Or(err, u.count(ctx)); err != nil || erased == u.erased || !u.core.Leading() && time.Now().Before(u.recountAt) {
+		return err
+	}
+	began, before := time.Now(), u.kept()
 	for i := range u.logs {
 		u.logs[i].counted, u.logs[i].bytes = u.logs[i].trimmed, 0
 	}
+	err = u.count(ctx)
+	u.erased, u.deleted, u.recountAt = erased, u.deleted+max(0, before-u.kept()), time.Now().Add(10*time.Since(began))
+	return err
 }
 
 func (u *Upkeep) kept() (bytes int64) {
@@ -201,7 +217,7 @@ func (u *Upkeep) trim(ctx context.Context) (bool, error) {
 	for _, b := range doomed {
 		upto[b.of] = b.last
 	}
-	writes, err := store.Read(u.core.Store, func(view *store.View) (writes []store.Write, _ error) {
+	seen, err := u.erase(ctx, func(view *store.View) (writes []store.Write, _ error) {
 		for l, last := range upto {
 			deletes, err := l.Trim(view, l.trimmed+1, last)
 			if writes = append(writes, deletes...); err != nil {
@@ -210,12 +226,11 @@ func (u *Upkeep) trim(ctx context.Context) (bool, error) {
 		}
 		return writes, nil
 	})
-	if err == nil {
-		err = u.core.Write(ctx, writes, core.Essential)
-	}
 	if err != nil {
-		u.recount() // it may have been committed all the same
 		return false, err
+	}
+	if seen == u.erased {
+		u.erased++
 	}
 	for _, b := range doomed {
 		b.of.trimmed, b.of.bytes, u.deleted = b.last, b.of.bytes-b.bytes, u.deleted+b.bytes

@@ -25,6 +25,8 @@ type Submit struct {
 type Lane struct {
 	// Broken says that a pulse in the lane was lost, so no later one may commit. The core guards it.
 	Broken bool
+	// Number names the lane to the leader. The uplink gives it.
+	Number uint64
 }
 
 // Pulse is a draft, and what became of it. It is settled once it has an Err or an Outcome.

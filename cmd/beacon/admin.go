@@ -16,18 +16,19 @@ type adminCommand struct {
 	TokenFile string `placeholder:"FILE" help:"Its admin token, if that is not in --data."`
 	JSON      bool   `help:"Print JSON."`
 
-	Status   statusCommand     `cmd:"" help:"Show the node's state."`
-	Entity   entityCommand     `cmd:"" help:"List, show, suspend or restore entities."`
-	Beacon   beaconCommand     `cmd:"" help:"List, show, suspend or restore beacons."`
-	Trust    trustCommand      `cmd:"" help:"Set an entity's trust level."`
-	Proposal proposalCommand   `cmd:"" aliases:"proposals" help:"List, read and review proposals."`
-	Pulse    adminPulseCommand `cmd:"" help:"Remove a pulse's content."`
-	Channel  channelCommand    `cmd:"" help:"Remove a channel's idle members."`
-	Audit    auditCommand      `cmd:"" help:"Search the log of requests."`
-	Backup   backupCommand     `cmd:"" help:"Copy the running node into one file."`
-	Board    adminBoardCommand `cmd:"" help:"Review reports, and hide or restore messages."`
-	Hive     adminHiveCommand  `cmd:"" help:"Manage the Hive community's members."`
-	Hits     adminHitsCommand  `cmd:"" help:"Manage site keys, and report on crawler hits."`
+	Status   statusCommand       `cmd:"" help:"Show the node's state."`
+	Cluster  adminClusterCommand `cmd:"" help:"Show or change the cluster's members."`
+	Entity   entityCommand       `cmd:"" help:"List, show, suspend or restore entities."`
+	Beacon   beaconCommand       `cmd:"" help:"List, show, suspend or restore beacons."`
+	Trust    trustCommand        `cmd:"" help:"Set an entity's trust level."`
+	Proposal proposalCommand     `cmd:"" aliases:"proposals" help:"List, read and review proposals."`
+	Pulse    adminPulseCommand   `cmd:"" help:"Remove a pulse's content."`
+	Channel  channelCommand      `cmd:"" help:"Remove a channel's idle members."`
+	Audit    auditCommand        `cmd:"" help:"Search the log of requests."`
+	Backup   backupCommand       `cmd:"" help:"Copy the running node into one file."`
+	Board    adminBoardCommand   `cmd:"" help:"Review reports, and hide or restore messages."`
+	Hive     adminHiveCommand    `cmd:"" help:"Manage the Hive community's members."`
+	Hits     adminHitsCommand    `cmd:"" help:"Manage site keys, and report on crawler hits."`
 }
 
 func (*adminCommand) Help() string { return "Example:\n\n\tbeacon admin --data ./beacon-data status" }

@@ -18,6 +18,8 @@ func (statusCommand) Run(ctx context.Context, admin *adminCommand) error {
 	state := "ready"
 	if s.StorageFull {
 		state = "disk full: it takes no writes"
+	} else if s.CutOff {
+		state = "cut off from its cluster"
 	} else if !s.Ready {
 		state = "not ready"
 	}

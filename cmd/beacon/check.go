@@ -53,7 +53,7 @@ func examine(data *folder.Folder) (report check.Report, err error) {
 	if len(report.Problems) > 0 {
 		return report, nil
 	}
-	db, err := openStore(data)
+	db, err := openStore(data, store.Open)
 	if err != nil {
 		return report, err
 	}

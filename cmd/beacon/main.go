@@ -32,6 +32,7 @@ type commands struct {
 	MCP      mcpCommand      `cmd:"" name:"mcp" help:"Give an agent a beacon, as MCP tools on standard input and output."`
 	Board    boardCommand    `cmd:"" help:"Post, read and run work on a SwarmMemo board."`
 	Hive     hiveCommand     `cmd:"" help:"Take part in a Hive community, or run a bee."`
+	Cluster  clusterCommand  `cmd:"" help:"Make a cluster's secrets, or try three nodes on this machine."`
 	Restore  restoreCommand  `cmd:"" help:"Fill an empty data folder from a backup."`
 	Check    checkCommand    `cmd:"" help:"Verify a stopped node's data folder."`
 	Admin    adminCommand    `cmd:"" help:"Operate a running node."`

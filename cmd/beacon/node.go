@@ -27,11 +27,11 @@ import (
 const drainTime = 5 * time.Second
 
 // openStore refuses a disk so full that Badger would die of opening it.
-func openStore(data *folder.Folder) (*store.Store, error) {
+func openStore(data *folder.Folder, open func(dir string) (*store.Store, error)) (*store.Store, error) {
 	if free, err := folder.Free(data.Path); err == nil && free < core.Floor {
 		return nil, fmt.Errorf("the disk of %s has %s free, and opening the data needs %s", data.Path, size(free), size(core.Floor))
 	}
-	db, err := store.Open(data.StoreDir())
+	db, err := open(data.StoreDir())
 	if errors.Is(err, store.ErrInUse) {
 		return nil, fmt.Errorf("the data folder %s is in use by a running node; stop that, or choose another with --data", data.Path)
 	}
@@ -47,7 +47,11 @@ func (c *serveCommand) runNode(ctx context.Context, data *folder.Folder, limits 
 		// A thread that waits for the disk keeps its share of the scheduler for a while.
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
 	}
-	db, err := openStore(data)
+	open := store.Open
+	if c.ClusterListen != "" {
+		open = store.OpenReplica
+	}
+	db, err := openStore(data, open)
 	if err != nil {
 		return err
 	}
@@ -73,6 +77,9 @@ func (c *serveCommand) runNode(ctx context.Context, data *folder.Folder, limits 
 		Store: db, Storage: db, Limits: limits, Notary: data.Notary(), Metrics: counts,
 		MinFree: int64(c.MinFree), DiskFree: func() (int64, error) { return folder.Free(data.Path) },
 	}
+	if config.Cluster, err = c.cluster(data, config, c.url(listener)); err != nil {
+		return err
+	}
 	var logs []upkeep.Log
 	for _, n := range c.neighbours() {
 		kinds, more := n.core()
@@ -97,7 +104,9 @@ func (c *serveCommand) runNode(ctx context.Context, data *folder.Folder, limits 
 	gateway := api.New(shared, beacon)
 	defer gateway.Close()
 
-	actors.Start()
+	if err := actors.Start(); err != nil {
+		return err
+	}
 	var background sync.WaitGroup
 	background.Go(func() { keeper.Run(ctx) })
 	broken := make(chan error, len(sites)+2)
@@ -119,7 +128,9 @@ func (c *serveCommand) runNode(ctx context.Context, data *folder.Folder, limits 
 	case <-actors.Stopped():
 	case err = <-broken:
 	}
-	stop()
+	if stop(); actors.Cluster != nil {
+		actors.Cluster.Leave()
+	}
 	drain, cancel := context.WithTimeout(context.Background(), drainTime)
 	defer cancel()
 	shared.Shutdown(drain)
@@ -145,11 +156,18 @@ func localAddress(listener net.Listener) string {
 	return address.String()
 }
 
-func (c *serveCommand) greet(listener net.Listener, sites []site, data *folder.Folder) {
-	scheme, flags, invite := "http://", "", ""
-	url := scheme + localAddress(listener)
+// url is an address at which the node can be tried.
+func (c *serveCommand) url(listener net.Listener) string {
 	if c.TLSCert != "" {
-		scheme, url = "https://", cmp.Or(c.PublicURL, "https://"+localAddress(listener))
+		return cmp.Or(c.PublicURL, "https://"+localAddress(listener))
+	}
+	return "http://" + localAddress(listener)
+}
+
+func (c *serveCommand) greet(listener net.Listener, sites []site, data *folder.Folder) {
+	scheme, url, flags, invite := "http://", c.url(listener), "", ""
+	if c.TLSCert != "" {
+		scheme = "https://"
 	}
 	for _, s := range sites {
 		if c.LogFormat == "json" {

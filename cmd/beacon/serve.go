@@ -37,10 +37,11 @@ type serveCommand struct {
 	MinFree      size      `env:"BEACON_MIN_FREE" default:"1GB" help:"Refuse writes while the disk has less free."`
 	LogFormat    string    `env:"BEACON_LOG_FORMAT" default:"text" help:"text or json."`
 
-	webFlags   `embed:""`
-	boardFlags `embed:"" group:"The SwarmMemo board"`
-	hiveFlags  `embed:"" group:"The Hive event bus"`
-	hitsFlags  `embed:"" group:"Crawler hits"`
+	webFlags     `embed:""`
+	clusterFlags `embed:"" group:"A cluster"`
+	boardFlags   `embed:"" group:"The SwarmMemo board"`
+	hiveFlags    `embed:"" group:"The Hive event bus"`
+	hitsFlags    `embed:"" group:"Crawler hits"`
 }
 
 func (*serveCommand) Help() string {
@@ -70,7 +71,7 @@ func (c *serveCommand) Validate() error {
 		u.Host = protocol.Fold(u.Host)
 		c.PublicURL = u.String()
 	}
-	return nil
+	return c.validate()
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
@@ -113,8 +114,12 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	key, err := c.prepare(data)
+	if err != nil {
+		return err
+	}
 	if data == nil {
-		if data, err = folder.Create(c.Data, domain); err != nil {
+		if data, err = folder.Create(c.Data, domain, key); err != nil {
 			return fmt.Errorf("cannot make the data folder: %w", err)
 		}
 	}

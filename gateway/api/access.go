@@ -86,7 +86,7 @@ func (s *Server) identify(c *call) (*caller, error) {
 	if token := c.query.Get("token"); token != "" {
 		return s.byToken(token)
 	}
-	return nil, errNoKey
+	return s.byCookie(c)
 }
 
 func (s *Server) byKey(key string) (*caller, error) {
@@ -98,27 +98,27 @@ func (s *Server) byKey(key string) (*caller, error) {
 }
 
 func (s *Server) byCredential(credential signing.Credential, scope string) (*caller, error) {
-	e, err := s.Catalog.Entity(credential.EntityID)
-	switch {
-	case err != nil:
-		return nil, err
-	case e == nil || !equalSecrets(e.KeyHash, credential.KeyHash):
-		return nil, entity.ErrKey
-	case e.Trust == protocol.Banned:
-		return nil, e.Suspension()
-	}
-	return &caller{Credential: credential, entity: e, scope: scope}, nil
+	return secondLook(s, new(bool), func() (*caller, error) {
+		e, err := s.Catalog.Entity(credential.EntityID)
+		switch {
+		case err != nil:
+			return nil, err
+		case e == nil || !equalSecrets(e.KeyHash, credential.KeyHash):
+			return nil, entity.ErrKey
+		case e.Trust == protocol.Banned:
+			return nil, e.Suspension()
+		}
+		return &caller{Credential: credential, entity: e, scope: scope}, nil
+	})
 }
 
 // openStream counts a stream against its entity until release is called.
 func (s *Server) openStream(who *caller) (release func(), err error) {
-	release = func() { s.open.Add(who.EntityID, -1) }
-	if s.open.Add(who.EntityID, 1) > s.Limits.Max(protocol.StreamsPerEntity) {
-		release()
+	release, err = s.open.Open(who.EntityID)
+	if protocol.CodeOf(err) == protocol.RateLimited {
 		s.RateLimited(who.EntityID)
-		return nil, s.Limits.Throttled(protocol.StreamsPerEntity, 5*time.Second)
 	}
-	return release, nil
+	return release, err
 }
 
 const (

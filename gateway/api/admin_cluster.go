@@ -1,3 +1,47 @@
 package api
 
-func clusterRoutes() []Route { return nil }
+import (
+	"net/http"
+
+	"beacon/persistence/replica"
+	"beacon/runtime/protocol"
+)
+
+func clusterRoutes() []Route {
+	order := func(name, about string) Route {
+		return Route{Method: http.MethodPost, Path: "/admin/cluster/" + name, Access: Admin, About: about, handle: func(s *Server, c *call) error { return s.order(c, name) }}
+	}
+	return []Route{
+		{Method: http.MethodGet, Path: "/admin/cluster", Access: Admin, About: "The cluster's members, with their roles and lag", handle: (*Server).members},
+		order(replica.Add, "Add the running node at `address`"),
+		order(replica.Remove, "Remove the member at `address`"),
+		order(replica.Transfer, "Hand the leadership to `address`, or to any member"),
+	}
+}
+
+var errAlone = protocol.NotFound.Errorf("this node is in no cluster: it was started without --cluster-listen")
+
+func (s *Server) members(c *call) error {
+	if s.Cluster == nil {
+		return errAlone
+	}
+	return c.reply(http.StatusOK, s.Cluster.Status(c.Context()))
+}
+
+func (s *Server) order(c *call, order string) error {
+	var request protocol.MemberRequest
+	err := c.decode(&request)
+	switch {
+	case s.Cluster == nil:
+		return errAlone
+	case err == nil && (request.Address != "" || order != replica.Transfer):
+		request.Address, err = protocol.ParseMember("address", request.Address)
+	}
+	if err == nil {
+		err = s.Cluster.Order(c.Context(), order, request.Address)
+	}
+	if err != nil {
+		return err
+	}
+	return s.members(c)
+}

@@ -19,6 +19,7 @@ func (s *Server) gauges() (g protocol.Gauges) {
 	g.Actors, g.MailboxDepth, g.Pending = s.Census()
 	g.Connections, g.Lagging = s.Streams.Census()
 	g.DiskUsed, g.DiskFree, g.MinFree = folder.Used(s.config.Data), s.Free(), s.KeptFree()
+	g.Leading, g.CutOff = s.Leading(), s.CutOff() != nil
 	return g
 }
 

@@ -101,8 +101,13 @@ func (s *Server) auditLog(c *call) error {
 			return err
 		}
 	}
-	// With this request's own entry there is always a write to wait for, and so for the pulses on their way before it.
 	s.audit(c, nil)
-	q.Until = min(q.Until, s.Auditor.Flush(c.Context()))
+	sealed, err := s.Auditor.Seal(c.Context())
+	if protocol.CodeOf(err) == protocol.StorageFull { // and so nothing is being added
+		sealed = s.Store.Head().Seq
+	} else if err != nil {
+		return err
+	}
+	q.Until = min(q.Until, sealed)
 	return s.read(c, func(view *store.View) (any, error) { return audit.Read(view, q) })
 }

@@ -9,14 +9,21 @@ import (
 )
 
 // beacon returns the committed beacon with a handle or id, in any case.
-func (s *Server) beacon(ref string) (*protocol.Beacon, error) {
+func (s *Server) beacon(ref string) (*protocol.Beacon, error) { return s.lookUp(ref, new(bool)) }
+
+// lookUp is beacon for a request that looks up many, and needs to be made fresh at most once.
+func (s *Server) lookUp(ref string, fresh *bool) (*protocol.Beacon, error) {
 	folded := protocol.Fold(ref)
-	if protocol.IsRef(folded) {
-		if b, err := s.Catalog.Beacon(folded); b != nil || err != nil {
-			return b, err
-		}
+	if !protocol.IsRef(folded) {
+		return nil, noBeacon(ref)
 	}
-	return nil, noBeacon(ref)
+	return secondLook(s, fresh, func() (*protocol.Beacon, error) {
+		b, err := s.Catalog.Beacon(folded)
+		if b == nil && err == nil {
+			err = noBeacon(ref)
+		}
+		return b, err
+	})
 }
 
 func noBeacon(ref string) error { return protocol.NotFound.Errorf("there is no beacon %.64q", ref) }

@@ -27,6 +27,7 @@ type call struct {
 	*http.Request
 	w       http.ResponseWriter
 	server  *Server
+	route   *Route
 	query   url.Values
 	address edge.Address
 	caller  *caller // nil without a valid key or token
@@ -41,8 +42,9 @@ type call struct {
 
 func (s *Server) handler(route Route) http.HandlerFunc {
 	action := cmp.Or(strings.TrimSpace(route.Method+" "+route.Path), "no route")
+	waits := waitsUntilFresh(route)
 	return func(w http.ResponseWriter, r *http.Request) {
-		c := &call{Request: r, w: w, server: s, address: s.Proxies.Origin(r), action: action, audited: route.Access == Health, need: route.Access == Admin}
+		c := &call{Request: r, w: w, server: s, route: &route, address: s.Proxies.Origin(r), action: action, audited: route.Access == Health, need: route.Access == Admin}
 		defer func() {
 			for _, release := range c.release {
 				release()
@@ -51,12 +53,18 @@ func (s *Server) handler(route Route) http.HandlerFunc {
 		if r.URL.RawQuery != "" {
 			c.query = r.URL.Query()
 		}
-		err := s.admit(c, route.Access)
+		var err error
+		if waits {
+			err = s.Fresh(r.Context())
+		}
+		if err == nil {
+			err = s.admit(c, route.Access)
+		}
 		if err == nil {
 			err = route.handle(s, c)
 		}
 		if s.audit(c, err); err != nil {
-			s.refuse(w, err)
+			c.refuse(err)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"beacon/gateway/client"
 )
 
-// passivate makes the sweeps of many minutes, until only the rounds are awake. Every other actor ignores a Sweep.
+// passivate makes the sweeps of many minutes, until only the rounds and the scribe are awake. Every other actor ignores a Sweep.
 func (n *node) passivate() {
 	n.until("the actors to sleep", func(awake, _, _ int) bool {
 		for _, shard := range n.Actors.ProcessRegistry.LocalPIDs.LocalPIDs {
@@ -21,7 +21,7 @@ func (n *node) passivate() {
 				}
 			}
 		}
-		return awake == 1
+		return awake == 2
 	})
 }
 

@@ -17,6 +17,9 @@ type health struct {
 func (*Server) health(c *call) error { return c.reply(http.StatusOK, health{"alive"}) }
 
 func (s *Server) readiness(c *call) error {
+	if err := s.CutOff(); err != nil {
+		return err
+	}
 	if !s.Ready() {
 		return protocol.Retry("the node cannot commit just now")
 	}

@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net"
@@ -50,7 +51,9 @@ func (n *node) Commit(head store.Head, writes []store.Write) error {
 }
 
 func onlyAudit(writes []store.Write) bool {
-	return !slices.ContainsFunc(writes, func(w store.Write) bool { return store.Space(w.Key[0]) != store.Audit })
+	return !slices.ContainsFunc(writes, func(w store.Write) bool {
+		return store.Space(w.Key[0]) != store.Audit && !bytes.Contains(w.Key, []byte("nonce:audit "))
+	})
 }
 
 func must[T any](value T, err error) T {
@@ -72,7 +75,7 @@ func start(t *testing.T, limits ...string) *node {
 	})
 	shared := edge.New(n.Core, edge.Config{AdminToken: "admin"})
 	gateway := api.New(shared, api.Config{Profile: protocol.Swarm})
-	n.Start()
+	must(0, n.Start())
 	shared.Serve(listener, nil, gateway, func(err error) { t.Error(err) })
 	t.Cleanup(func() {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)

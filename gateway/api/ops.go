@@ -44,6 +44,9 @@ func (s *session) auth(m *message) error {
 	if err := protocol.Decode("", m.object, &request); err != nil {
 		return err
 	}
+	if err := s.Fresh(s.conn.Context()); err != nil {
+		return err
+	}
 	if err := s.identify(request.APIKey); err != nil {
 		return err
 	}
@@ -65,6 +68,9 @@ type subscribeRequest struct {
 func (s *session) subscribe(m *message) error {
 	var request subscribeRequest
 	if err := protocol.Decode("", m.object, &request); err != nil {
+		return err
+	}
+	if err := s.Fresh(s.conn.Context()); err != nil {
 		return err
 	}
 	topic, err := s.topicOf(&request)

@@ -6,8 +6,6 @@ import (
 
 	"beacon/actors/wave"
 	"beacon/gateway/edge"
-	"beacon/persistence/pulselog"
-	"beacon/persistence/store"
 	"beacon/runtime/canon"
 	"beacon/runtime/protocol"
 	"beacon/runtime/signing"
@@ -19,8 +17,7 @@ type sending struct {
 	server *Server
 	from   *protocol.Beacon
 	single [1]wave.Pulse
-	// view is where idempotency keys were looked up. While it is open, beacons remember every key that it cannot see.
-	view *store.View
+	fresh  bool // the node has been made fresh for it
 }
 
 // sender is what stays the same from one request to the next on a socket.
@@ -58,19 +55,13 @@ func (s *sending) parseBatch(pulses [][]byte) error {
 	return nil
 }
 
-// submit takes pulses that verify has seen. It makes the other checks that need no actor, then
-// hands over what is left. answer must not block.
+// submit takes pulses that verify has seen. It finds their targets, then hands them over. answer must not block.
 func (s *sending) submit(ctx context.Context, bytes int, answer func(error)) {
-	s.Answer = func(err error) {
-		if s.view != nil {
-			s.view.Close()
-		}
+	if err := s.prepare(); err != nil {
 		answer(err)
-	}
-	if err := s.prepare(); err != nil || s.Settled() {
-		s.Answer(err)
 		return
 	}
+	s.Answer = answer
 	s.server.Submit(ctx, &s.Submit, bytes)
 }
 
@@ -78,17 +69,15 @@ func (s *sending) prepare() error {
 	for i := range s.Pulses {
 		p := &s.Pulses[i]
 		if p.Err == nil && p.To.Beacon != "" {
-			target, err := s.server.beacon(p.To.Beacon)
+			target, err := s.server.lookUp(p.To.Beacon, &s.fresh)
 			if p.Err = err; err == nil {
 				p.To.Beacon = target.Handle
-			} else if protocol.CodeOf(err) == "" {
+			} else if protocol.CodeOf(err) != protocol.NotFound {
 				return err
 			}
 		}
 		if p.Err == nil && p.IdempotencyKey != "" {
-			if err := s.recall(p); err != nil {
-				return err
-			}
+			p.Fingerprint = p.Draft.Fingerprint()
 		}
 	}
 	return nil
@@ -116,21 +105,6 @@ func verify(sendings ...*sending) error {
 		if !ok {
 			signed[i].Err = signing.Mismatch(claims[i].Message)
 		}
-	}
-	return err
-}
-
-// recall settles a pulse whose idempotency key is on disk.
-func (s *sending) recall(p *wave.Pulse) (err error) {
-	if s.view == nil {
-		if s.view, err = s.server.Store.View(); err != nil {
-			return err
-		}
-	}
-	p.Fingerprint = p.Draft.Fingerprint()
-	first, err := pulselog.LoadOutcome(s.view, s.Beacon, p.IdempotencyKey)
-	if first != nil && err == nil {
-		p.Repeat(first)
 	}
 	return err
 }

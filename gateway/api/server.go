@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"beacon/actors/census"
 	"beacon/actors/directory"
 	"beacon/gateway/auditor"
 	"beacon/gateway/edge"
@@ -30,20 +31,22 @@ type Server struct {
 	config              Config
 	directory           *directory.Directory
 	replies             *semaphore.Weighted // bytes of large replies being written
+	pages               pageState
 	started             protocol.Time
 	mux                 *http.ServeMux
 	strangers, acquires edge.Rates // the limits that apply before anyone is identified
 	verifier            signing.Verifier
-	open                edge.Tally[string] // streams, by entity
+	open                *census.Census
 }
 
 // New returns the gateway to a core. Call it before the core starts.
 func New(e *edge.Edge, config Config) *Server {
 	s := &Server{
 		Edge: e, config: config, started: now(), mux: http.NewServeMux(),
-		replies: semaphore.NewWeighted(replyBytes), directory: directory.Start(e.Actors, e.Store),
+		replies: semaphore.NewWeighted(replyBytes), directory: directory.Start(e.Actors, e.Store), open: census.Start(e.Core),
 	}
 	e.Follow(s.directory.Follow)
+	s.startPages()
 	routes := Routes()
 	for _, neighbour := range config.Neighbours {
 		for _, r := range neighbour.AdminRoutes() {

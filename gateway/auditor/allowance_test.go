@@ -15,7 +15,7 @@ func TestAFlooderIsNamedAfterOthersSpentTheAllowance(t *testing.T) {
 	for range flood {
 		a.Note(Request{Address: "192.0.2.9", Outcome: "not_found"})
 	}
-	entries, _ := a.take(true)
+	entries := a.take(true)
 	counts, total := map[string]int{}, 0
 	for _, e := range entries {
 		counts[e.Address] += e.Count

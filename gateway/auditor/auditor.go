@@ -4,13 +4,14 @@ package auditor
 
 import (
 	"context"
-	"slices"
+	"crypto/rand"
 	"sync"
 	"time"
 
+	"beacon/actors/claim"
 	"beacon/actors/core"
-	"beacon/persistence/audit"
-	"beacon/persistence/store"
+	"beacon/actors/round"
+	"beacon/actors/scribe"
 	"beacon/runtime/protocol"
 )
 
@@ -20,15 +21,20 @@ type Request struct{ Entity, Address, Action, Target, Outcome string }
 // maxWaiting bounds the entries of one second, of any kind.
 const maxWaiting = 50_000
 
+// lot is the entries of one flush.
+type lot struct {
+	name    string
+	entries []protocol.AuditEntry
+}
+
 // Auditor is safe for concurrent use.
 type Auditor struct {
 	core     *core.Core
 	stop     context.CancelFunc
 	flushing sync.Mutex
-	unsaved  []store.Write // of a flush whose outcome is unknown
+	unsaved  []lot
 
 	mu        sync.Mutex
-	position  uint64
 	entries   []protocol.AuditEntry
 	places    map[Request]int
 	allowance allowance
@@ -36,11 +42,12 @@ type Auditor struct {
 	summed    time.Time
 }
 
-// Start returns a node's auditor, which writes every second until Stop.
+// Start returns a node's auditor, which writes every second until Stop. Call it before the core starts.
 func Start(c *core.Core) *Auditor {
 	a := &Auditor{core: c, places: map[Request]int{}}
 	ctx, stop := context.WithCancel(context.Background())
 	a.stop = stop
+	c.Define(scribe.Kind)
 	go a.run(ctx)
 	return a
 }
@@ -69,19 +76,17 @@ func (a *Auditor) Note(r Request) {
 
 func (a *Auditor) add(r Request, count int) {
 	now := time.Now()
-	a.position = max(a.position+1, uint64(now.UnixMicro()))
 	a.entries = append(a.entries, protocol.AuditEntry{
-		Position: a.position, TS: protocol.At(now), Count: count,
+		Position: uint64(now.UnixMicro()), TS: protocol.At(now), Count: count,
 		Entity: r.Entity, Address: r.Address, Action: r.Action, Target: r.Target, Outcome: r.Outcome,
 	})
 }
 
-// take returns the entries that are due, with all the sums too, and a position that every later entry will be after.
-func (a *Auditor) take(all bool) (entries []protocol.AuditEntry, upto uint64) {
+// take returns the entries that are due, and if asked all the sums too.
+func (a *Auditor) take(all bool) (entries []protocol.AuditEntry) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	now := time.Now()
-	if all || now.Sub(a.summed) > summaryPeriod {
+	if now := time.Now(); all || now.Sub(a.summed) > summaryPeriod {
 		for _, sum := range a.excess.drain() {
 			a.add(sum.Request, sum.count)
 		}
@@ -90,8 +95,7 @@ func (a *Auditor) take(all bool) (entries []protocol.AuditEntry, upto uint64) {
 	if entries = a.entries; len(entries) > 0 {
 		a.entries, a.places = nil, map[Request]int{}
 	}
-	a.position = max(a.position, uint64(now.UnixMicro()))
-	return entries, a.position
+	return entries
 }
 
 func (a *Auditor) run(ctx context.Context) {
@@ -107,24 +111,38 @@ func (a *Auditor) run(ctx context.Context) {
 	}
 }
 
-// Flush writes all that has been noted, and returns the position up to which the log is complete.
-func (a *Auditor) Flush(ctx context.Context) uint64 { return a.flush(ctx, true) }
+// Flush writes all that has been noted.
+func (a *Auditor) Flush(ctx context.Context) { a.flush(ctx, true) }
 
-// entriesPerKey keeps a page of the log from having to decode much more than it shows.
-const entriesPerKey = 256
+// Seal flushes, and returns a position up to which the log will not change.
+func (a *Auditor) Seal(ctx context.Context) (uint64, error) {
+	a.Flush(ctx)
+	step := new(scribe.Seal)
+	if err := a.core.Change(ctx, new(round.Change).Then(scribe.Name, step), 0, core.Essential); err != nil {
+		return 0, err
+	}
+	return step.Upto, nil
+}
 
-// flush drops the entries if the disk is full: the audit log must not take the space that is kept free.
-func (a *Auditor) flush(ctx context.Context, all bool) uint64 {
+// flush drops the entries if the disk is full: the audit log must not take the space that is kept free. It keeps those
+// whose outcome is unknown, up to maxWaiting, and each lot spends a name of its own so that none is stored twice.
+func (a *Auditor) flush(ctx context.Context, all bool) {
 	a.flushing.Lock()
 	defer a.flushing.Unlock()
-	again := len(a.unsaved)
-	entries, upto := a.take(all)
-	for some := range slices.Chunk(entries, entriesPerKey) {
-		a.unsaved = append(a.unsaved, audit.Save(some))
+	waiting := 0
+	for _, l := range a.unsaved {
+		waiting += len(l.entries)
 	}
-	if len(a.unsaved) == 0 || a.core.Full() || a.core.Write(ctx, a.unsaved, core.Essential) == nil {
-		again = len(a.unsaved)
+	if entries := a.take(all); len(entries) > 0 && waiting < maxWaiting {
+		a.unsaved = append(a.unsaved, lot{"audit " + rand.Text(), entries})
 	}
-	a.unsaved = slices.Delete(a.unsaved, 0, again) // each write is tried twice at most
-	return upto
+	for ; len(a.unsaved) > 0; a.unsaved = a.unsaved[1:] {
+		if a.core.Full() {
+			continue
+		}
+		change := claim.Spend(a.unsaved[0].name, protocol.At(time.Now())).Then(scribe.Name, scribe.Append{Entries: a.unsaved[0].entries})
+		if err := a.core.Change(ctx, change, 0, core.Essential); protocol.CodeOf(err) == protocol.Unavailable {
+			return
+		}
+	}
 }

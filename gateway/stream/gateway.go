@@ -36,7 +36,9 @@ type Gateway struct {
 func Start(c *core.Core, in *intake.Intake) *Gateway {
 	stop := actor.NewOneForOneStrategy(0, 0, func(any) actor.Directive { return actor.StopDirective })
 	props := system.Props(func() actor.Actor { return new(supervisor) }, actor.WithSupervisor(stop))
-	return &Gateway{core: c, intake: in, supervisor: c.Actors.Root.Spawn(props)}
+	g := &Gateway{core: c, intake: in, supervisor: c.Actors.Root.Spawn(props)}
+	c.OnInterrupt(func() { c.Actors.Root.Send(g.supervisor, Unavailable) })
+	return g
 }
 
 // Stop lets each connection send what it owes and say goodbye. It returns when all have, or when ctx ends.
@@ -68,13 +70,19 @@ func (s *supervisor) Receive(ctx actor.Context) {
 		s.children--
 	case shutdown:
 		s.stopping, s.done = true, m
-		for _, child := range ctx.Children() {
-			ctx.Send(child, Stopping)
-		}
+		s.endAll(ctx, Stopping)
+	case Ending:
+		s.endAll(ctx, m)
 	}
 	if s.done != nil && s.children == 0 {
 		close(s.done)
 		s.done = nil
+	}
+}
+
+func (*supervisor) endAll(ctx actor.Context, why Ending) {
+	for _, child := range ctx.Children() {
+		ctx.Send(child, why)
 	}
 }
 

@@ -66,6 +66,14 @@ func (c *Cache) Forget(entities []*Entity, beacons []*protocol.Beacon) {
 	}
 }
 
+// Clear drops everything.
+func (c *Cache) Clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.forgets++
+	c.entities, c.beacons = shelf[Entity]{}, shelf[protocol.Beacon]{}
+}
+
 func lookUp[T any](c *Cache, s *shelf[T], key string, load func(*store.View, string) (*T, error), extra func(*T) int) (*T, error) {
 	c.mu.RLock()
 	record, forgets := s.records[key], c.forgets

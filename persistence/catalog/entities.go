@@ -30,7 +30,12 @@ func LoadEntity(view *store.View, id string) (*Entity, error) {
 // Honours reports whether a credential may still read.
 func Honours(view *store.View, credential signing.Credential) (bool, error) {
 	e, err := LoadEntity(view, credential.EntityID)
-	return e != nil && e.KeyHash == credential.KeyHash && e.Trust != protocol.Banned, err
+	return e.Honours(credential), err
+}
+
+// Honours reports whether a credential may read as the entity, which may be nil.
+func (e *Entity) Honours(credential signing.Credential) bool {
+	return e != nil && e.KeyHash == credential.KeyHash && e.Trust != protocol.Banned
 }
 
 // SaveEntity returns the writes that replace old, which is nil for a new entity.

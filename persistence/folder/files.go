@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 )
 
 // WriteNew creates a file with mode 0600, whole and synced, or fails with fs.ErrExist. It never overwrites.
@@ -43,6 +44,24 @@ func place(path string, write func(io.Writer) error, move func(from, to string) 
 		return err
 	}
 	return errors.Join(parent.Sync(), parent.Close())
+}
+
+// Sync syncs the files in dir that have one of the extensions. One that goes meanwhile needs none.
+func Sync(dir string, extensions ...string) error {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if !slices.Contains(extensions, filepath.Ext(entry.Name())) {
+			continue
+		}
+		file, failure := os.OpenFile(filepath.Join(dir, entry.Name()), os.O_RDWR, 0)
+		if failure == nil {
+			failure = errors.Join(file.Sync(), file.Close())
+		}
+		if !errors.Is(failure, fs.ErrNotExist) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
 }
 
 // Used returns the bytes that the files under path take on the disk. One that goes meanwhile is not counted.

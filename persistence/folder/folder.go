@@ -30,6 +30,7 @@ const (
 	urlFile      = "node.url"
 	lockFile     = "node.lock"
 	storeDir     = "badger"
+	RaftDir      = "raft" // of a cluster's member
 )
 
 // Folder is a data folder that this version can read.
@@ -57,18 +58,30 @@ func Load(path string) (*Folder, error) {
 		return nil, err
 	}
 	f := &Folder{Path: path, Domain: m.Domain, Generation: m.Generation}
-	pem, err := os.ReadFile(filepath.Join(path, keyFile))
-	if err == nil {
-		f.Key, err = signing.ParseKey(pem)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the server key %s: %w", filepath.Join(path, keyFile), err)
+	if f.Key, err = readKey("the server key", filepath.Join(path, keyFile)); err != nil {
+		return nil, err
 	}
 	f.AdminToken, err = ReadToken(filepath.Join(path, TokenFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil // EnsureToken makes another
 	}
 	return f, err
+}
+
+func readKey(what, file string) (key *signing.Key, err error) {
+	pem, err := os.ReadFile(file)
+	if err == nil {
+		key, err = signing.ParseKey(pem)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s %s: %w", what, file, err)
+	}
+	return key, nil
+}
+
+func (m manifest) text() []byte {
+	text, _ := json.Marshal(m, jsontext.Multiline(true)) // a number and two names
+	return append(text, '\n')
 }
 
 func readManifest(path string) (m manifest, err error) {
@@ -94,25 +107,21 @@ func readManifest(path string) (m manifest, err error) {
 }
 
 // Create makes a node in path. The manifest comes last, so a start that was cut short can be repeated.
-func Create(path string, domain signing.Domain) (*Folder, error) {
+func Create(path string, domain signing.Domain, key *signing.Key) (*Folder, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, err
 	}
-	if err := finish(path, domain, signing.NewKey()); err != nil {
+	if err := finish(path, domain, key); err != nil {
 		return nil, err
 	}
 	return Load(path)
 }
 
 func finish(path string, domain signing.Domain, key *signing.Key) error {
-	text, err := json.Marshal(manifest{Format, domain, rand.Text()}, jsontext.Multiline(true))
-	if err != nil {
-		return err
-	}
 	if err := WriteNew(filepath.Join(path, keyFile), key.PEM()); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	if err := WriteNew(filepath.Join(path, manifestFile), append(text, '\n')); !errors.Is(err, fs.ErrExist) {
+	if err := WriteNew(filepath.Join(path, manifestFile), manifest{Format, domain, rand.Text()}.text()); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil
@@ -142,6 +151,17 @@ func Fill(path string, load func(storeDir string) (signing.Domain, *signing.Key,
 // Notary signs for the node in the folder.
 func (f *Folder) Notary() *signing.Notary { return signing.NewNotary(f.Domain, f.Key, f.Generation) }
 
+// SetGeneration records the generation of the cluster that the node has joined.
+func (f *Folder) SetGeneration(generation string) error {
+	return Replace(filepath.Join(f.Path, manifestFile), manifest{Format, f.Domain, generation}.text())
+}
+
+// Clustered reports whether the node has been started as a member of a cluster.
+func (f *Folder) Clustered() bool {
+	_, err := os.Stat(filepath.Join(f.Path, RaftDir))
+	return err == nil
+}
+
 // StoreDir is where Badger's files go.
 func (f *Folder) StoreDir() string { return filepath.Join(f.Path, storeDir) }
 
@@ -150,9 +170,16 @@ func (f *Folder) EnsureToken() error {
 	if f.AdminToken != "" {
 		return nil
 	}
-	f.AdminToken = "ba_" + rand.Text()
-	return WriteNew(filepath.Join(f.Path, TokenFile), []byte(f.AdminToken+"\n"))
+	return f.SetToken(newToken())
 }
+
+// SetToken replaces the admin token.
+func (f *Folder) SetToken(token string) error {
+	f.AdminToken = token
+	return Replace(filepath.Join(f.Path, TokenFile), []byte(token+"\n"))
+}
+
+func newToken() string { return "ba_" + rand.Text() }
 
 // ReadToken reads a file that holds one token.
 func ReadToken(file string) (string, error) {

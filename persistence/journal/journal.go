@@ -29,6 +29,10 @@ type Batch struct {
 	Entities []*catalog.Entity
 	Beacons  []*protocol.Beacon
 	Traffic  metrics.Traffic
+
+	// Jump is on a batch with nothing but a Head, and says that the data is being replaced by another node's. Whoever
+	// follows the journal has missed batches.
+	Jump bool
 }
 
 // Empty reports whether there is nothing to store, as when a round only refused things.
@@ -44,9 +48,14 @@ func (b *Batch) Join(next *Batch) {
 	b.Traffic.Add(next.Traffic)
 }
 
+// Commit stores a batch.
+func (b *Batch) Commit(to Storage) error {
+	return to.Commit(b.Head, append(pulselog.Pack(b.Records), b.Writes...))
+}
+
 // Journal commits for one epoch. After a failure or Close it takes nothing more.
 type Journal struct {
-	storage   Storage
+	commit    func(*Batch) error
 	committed func(*Batch, time.Duration)
 	failed    func(error)
 	wake      chan struct{}
@@ -57,9 +66,9 @@ type Journal struct {
 	closed  bool
 }
 
-// Start begins a journal. It calls committed, in order, with each group that is on disk and how long that took.
-func Start(storage Storage, committed func(*Batch, time.Duration), failed func(error)) *Journal {
-	j := &Journal{storage: storage, committed: committed, failed: failed, wake: make(chan struct{}, 1), done: make(chan struct{})}
+// Start begins a journal. It calls commit with each group, even an empty one, and then committed with how long that took.
+func Start(commit func(*Batch) error, committed func(*Batch, time.Duration), failed func(error)) *Journal {
+	j := &Journal{commit: commit, committed: committed, failed: failed, wake: make(chan struct{}, 1), done: make(chan struct{})}
 	go j.run()
 	return j
 }
@@ -100,11 +109,9 @@ func (j *Journal) run() {
 			return
 		}
 		start := time.Now()
-		if !group.Empty() {
-			if err := j.storage.Commit(group.Head, append(pulselog.Pack(group.Records), group.Writes...)); err != nil {
-				j.failed(err)
-				return
-			}
+		if err := j.commit(group); err != nil {
+			j.failed(err)
+			return
 		}
 		j.committed(group, time.Since(start))
 	}

@@ -16,8 +16,8 @@ type disk struct {
 	results chan error
 }
 
-func (d *disk) Commit(_ store.Head, writes []store.Write) error {
-	d.commits = append(d.commits, len(writes))
+func (d *disk) commit(b *journal.Batch) error {
+	d.commits = append(d.commits, len(b.Writes))
 	return <-d.results
 }
 
@@ -29,7 +29,7 @@ func TestBatchesThatWaitShareOneSync(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := &disk{results: make(chan error)}
 		var committed []uint64
-		j := journal.Start(d, func(b *journal.Batch, _ time.Duration) { committed = append(committed, b.Version) }, func(err error) { t.Error(err) })
+		j := journal.Start(d.commit, func(b *journal.Batch, _ time.Duration) { committed = append(committed, b.Version) }, func(err error) { t.Error(err) })
 		defer j.Close()
 		for version := range uint64(5) {
 			j.Append(batch(version + 1))
@@ -51,7 +51,7 @@ func TestNothingCommitsAfterAFailure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := &disk{results: make(chan error)}
 		var failure error
-		j := journal.Start(d, func(*journal.Batch, time.Duration) { t.Error("a batch was reported") }, func(err error) { failure = err })
+		j := journal.Start(d.commit, func(*journal.Batch, time.Duration) { t.Error("a batch was reported") }, func(err error) { failure = err })
 		defer j.Close()
 		j.Append(batch(1))
 		synctest.Wait()

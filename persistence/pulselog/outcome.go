@@ -50,23 +50,29 @@ func outcomeKey(handle, key string) store.Key {
 
 // Save returns the write that LoadOutcome reads for OutcomeLife.
 func (o *Outcome) Save(handle, key string, now protocol.Time) store.Write {
-	value := store.AppendField(store.AppendField(make([]byte, 0, 80), o.Fingerprint[:]), o.PayloadHash[:])
+	return store.Write{Key: outcomeKey(handle, key), Value: o.AppendTo(make([]byte, 0, 80)), Expires: now.Add(OutcomeLife).Std()}
+}
+
+// AppendTo appends what ParseOutcome reads.
+func (o *Outcome) AppendTo(value []byte) []byte {
+	value = store.AppendField(store.AppendField(value, o.Fingerprint[:]), o.PayloadHash[:])
 	for _, n := range [...]uint64{uint64(o.TS), o.Seq, uint64(o.Delivered), uint64(o.Relayed), uint64(o.RelayDeliveries), uint64(o.Cut)} {
 		value = binary.AppendUvarint(value, n)
 	}
-	return store.Write{Key: outcomeKey(handle, key), Value: value, Expires: now.Add(OutcomeLife).Std()}
+	return value
 }
 
 // LoadOutcome returns the outcome of the pulse that a beacon sent with this key, or nil.
 func LoadOutcome(view *store.View, handle, key string) (o *Outcome, err error) {
 	_, err = view.Get(outcomeKey(handle, key), func(value []byte) (err error) {
-		o, err = parseOutcome(value)
+		o, err = ParseOutcome(value)
 		return err
 	})
 	return o, err
 }
 
-func parseOutcome(value []byte) (*Outcome, error) {
+// ParseOutcome reads a stored outcome.
+func ParseOutcome(value []byte) (*Outcome, error) {
 	f, o := store.Fields{Rest: value}, new(Outcome)
 	copy(o.Fingerprint[:], f.Bytes())
 	copy(o.PayloadHash[:], f.Bytes())

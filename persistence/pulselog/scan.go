@@ -44,7 +44,7 @@ func ScanSpans(view *store.View, visit func(Span) bool) error {
 // ScanOutcomes visits the outcome of every idempotency key that has not expired.
 func ScanOutcomes(view *store.View, visit func(*Outcome)) error {
 	return view.Scan(store.NewKey(store.Outcomes), nil, func(_ store.Key, value []byte) (bool, error) {
-		o, err := parseOutcome(value)
+		o, err := ParseOutcome(value)
 		if err == nil {
 			visit(o)
 		}

@@ -1,6 +1,7 @@
 package pulselog
 
 import (
+	"slices"
 	"unsafe"
 
 	"beacon/persistence/store"
@@ -13,6 +14,34 @@ type unpacker struct {
 	record   Record
 	spare    []byte // the head before last, whose room the next takes
 	payloads [][]byte
+}
+
+// Unpack is the inverse of Pack. Its records point into the writes.
+func Unpack(writes []store.Write) (records []*Record, err error) {
+	var u unpacker
+	var slab []Record
+	var heads []byte
+	for _, w := range writes {
+		if store.Space(w.Key[0]) != store.Blocks {
+			continue
+		}
+		_, err = u.unpack(w.Value, func(r *Record) bool {
+			if len(slab) == cap(slab) {
+				slab = make([]Record, 0, min(2*cap(slab)+4, 256))
+				heads = make([]byte, 0, cap(slab)*len(r.Head))
+			}
+			start, kept := len(heads), *r
+			heads = append(heads, r.Head...)
+			kept.Head, kept.Except, kept.Copies = slices.Clip(heads[start:]), slices.Concat(r.Except), slices.Concat(r.Copies)
+			slab = append(slab, kept)
+			records = append(records, &slab[len(slab)-1])
+			return true
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
 }
 
 // unpack visits a block's records until visit returns false.

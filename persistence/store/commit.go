@@ -100,6 +100,10 @@ func (s *Store) Recover() error {
 			return err
 		}
 	}
+	if s.replica { // what is committed again will cover a partial commit
+		s.publish(Head{Version: s.db.MaxVersion(), Seq: head.Seq})
+		return nil
+	}
 	s.publish(head)
 	highest := max(s.db.MaxVersion(), s.attempted)
 	if highest == head.Version && highest > 0 {

@@ -3,6 +3,7 @@ package store
 import (
 	"encoding/binary"
 	"errors"
+	"time"
 )
 
 // ErrDamaged says that a stored value cannot be decoded.
@@ -46,4 +47,31 @@ func (f *Fields) Bytes() []byte {
 	field := f.Rest[:n:n]
 	f.Rest = f.Rest[n:]
 	return field
+}
+
+// AppendWrites appends writes, for another node to commit.
+func AppendWrites(dst []byte, writes []Write) []byte {
+	dst = binary.AppendUvarint(dst, uint64(len(writes)))
+	for _, w := range writes {
+		var life uint64 // 0 for ever, 1 for a deletion, or else its end in Unix milliseconds
+		if w.Delete {
+			life = 1
+		} else if !w.Expires.IsZero() {
+			life = uint64(w.Expires.Add(time.Millisecond - 1).UnixMilli())
+		}
+		dst = AppendField(AppendField(binary.AppendUvarint(dst, life), []byte(w.Key)), w.Value)
+	}
+	return dst
+}
+
+// Writes reads what AppendWrites wrote, as slices of the value.
+func (f *Fields) Writes() []Write {
+	writes := make([]Write, f.Count())
+	for i := range writes {
+		life := f.Number()
+		if writes[i] = (Write{Key: f.Bytes(), Value: f.Bytes(), Delete: life == 1}); life > 1 {
+			writes[i].Expires = time.UnixMilli(int64(life))
+		}
+	}
+	return writes
 }

@@ -38,6 +38,7 @@ const (
 	Audit       Space = 'u' // last position → audit entries
 	Endorsers   Space = 'v' // proposal id, entity id
 	StepStates  Space = 'w' // handle → state of its windows and throttles
+	Erasures    Space = 'x' // → how many times history has been erased
 	scratch     Space = 'z' // written and dropped by Reclaim
 )
 

@@ -74,10 +74,24 @@ func (s *Store) collect() error {
 		}
 		largest := min(valueFileBytes, folder.UsedBy(s.dir, ".vlog")+1)
 		dead := max(0.5, 1-float64(room)/float64(2*largest))
-		if err := s.db.RunValueLogGC(dead); errors.Is(err, badger.ErrNoRewrite) {
+		if err := s.collectOne(dead); errors.Is(err, badger.ErrNoRewrite) {
 			return nil
 		} else if err != nil {
 			return err
 		}
 	}
+}
+
+func (s *Store) collectOne(dead float64) error {
+	if !s.replica {
+		return s.db.RunValueLogGC(dead)
+	}
+	// The copies must be synced before the old file goes, and Badger keeps that while any iterator is open.
+	txn := s.db.NewTransactionAt(s.Head().Version, false)
+	defer txn.Discard()
+	defer txn.NewIterator(badger.IteratorOptions{}).Close()
+	if err := s.db.RunValueLogGC(dead); err != nil {
+		return err
+	}
+	return s.Sync()
 }

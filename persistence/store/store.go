@@ -12,6 +12,8 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 	badgeroptions "github.com/dgraph-io/badger/v4/options"
+
+	"beacon/persistence/folder"
 )
 
 // ErrInUse says that another process has the folder open.
@@ -27,6 +29,7 @@ type Head struct {
 type Store struct {
 	db        *badger.DB
 	dir       string
+	replica   bool
 	log       *logger
 	writing   sync.Mutex // held by a commit, and by Reclaim while Badger takes none
 	attempted uint64     // the highest version given to Badger, committed or not
@@ -41,10 +44,16 @@ type Store struct {
 }
 
 // Open opens or creates the store in dir, and undoes any commit that a crash cut short.
-func Open(dir string) (*Store, error) {
-	s := &Store{dir: dir, log: new(logger), readers: map[reader]int{}}
+func Open(dir string) (*Store, error) { return openStore(dir, false) }
+
+// OpenReplica is Open for a store behind a log that is itself synced. Its commits are durable only after Sync, and
+// after a crash its owner must commit again all that came later.
+func OpenReplica(dir string) (*Store, error) { return openStore(dir, true) }
+
+func openStore(dir string, replica bool) (*Store, error) {
+	s := &Store{dir: dir, replica: replica, log: new(logger), readers: map[reader]int{}}
 	options := badger.DefaultOptions(dir).
-		WithSyncWrites(true).
+		WithSyncWrites(!replica).
 		WithLogger(s.log).
 		WithVerifyValueChecksum(true).
 		WithChecksumVerificationMode(badgeroptions.OnBlockRead).
@@ -99,6 +108,11 @@ func (s *Store) Close() error {
 		return nil // closing would write a table, and every commit is synced without it
 	}
 	return s.db.Close()
+}
+
+// Sync makes a replica's commits so far durable. Badger's own Sync leaves out the logs that it has just filled.
+func (s *Store) Sync() error {
+	return errors.Join(s.db.Sync(), folder.Sync(s.dir, ".vlog", ".mem"))
 }
 
 // Head returns the position of the last commit.

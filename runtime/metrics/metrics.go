@@ -73,10 +73,12 @@ func (m *Metrics) EpochEnded() { m.add("epochs_ended_total", 1) }
 
 // Gauge records the node's state, just before a scrape.
 func (m *Metrics) Gauge(g protocol.Gauges) {
+	flag := map[bool]int64{true: 1}
 	for name, value := range map[string]int64{
 		"actors": int64(g.Actors), "mailbox_depth": int64(g.MailboxDepth), "pending_requests": int64(g.Pending),
 		"connections": int64(g.Connections), "lagging_subscriptions": int64(g.Lagging),
 		"disk_used_bytes": g.DiskUsed, "disk_free_bytes": g.DiskFree, "disk_min_free_bytes": g.MinFree,
+		"leading": flag[g.Leading], "cut_off": flag[g.CutOff],
 	} {
 		m.counts.SetPrecisionGauge([]string{name}, float64(value))
 	}

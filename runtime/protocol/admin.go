@@ -71,4 +71,6 @@ type Gauges struct {
 	DiskUsed     int64 `json:"disk_used_bytes"`
 	DiskFree     int64 `json:"disk_free_bytes"`
 	MinFree      int64 `json:"disk_min_free_bytes"`
+	Leading      bool  `json:"leading"` // as a lone node always is
+	CutOff       bool  `json:"cut_off"`
 }

@@ -97,6 +97,12 @@ type Failure struct {
 
 func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }
 
+// Is lets errors.Is know a refusal that has come from another node.
+func (e *Error) Is(target error) bool {
+	other, ok := target.(*Error)
+	return ok && e.Code == other.Code && e.Message == other.Message
+}
+
 // After says how long the caller should wait before trying again.
 func (e *Error) After(wait time.Duration) *Error {
 	e.Detail.RetryAfter = max(1, int(math.Ceil(wait.Seconds())))

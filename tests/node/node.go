@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -25,9 +26,14 @@ type Node struct {
 	output  output
 }
 
-// Start runs a node on a new folder, with further flags.
+// Start runs a node on a new folder, with further flags. With FOLLOWER=1 in the environment that is a follower of a new
+// cluster, to try any test through one.
 func Start(t testing.TB, args ...string) *Node {
 	t.Helper()
+	if os.Getenv("FOLLOWER") == "1" && !slices.Contains(args, "--peers") {
+		_, followers := Leader(t, StartCluster(t, 3, args...)...)
+		return followers[0]
+	}
 	return StartIn(t, filepath.Join(t.TempDir(), "data"), args...)
 }
 
@@ -39,6 +45,8 @@ func StartIn(t testing.TB, data string, args ...string) *Node {
 		n.Kill()
 		if text := n.Output(); strings.Contains(text, "DATA RACE") || strings.Contains(text, "panic") {
 			t.Errorf("the node said:\n%s", text)
+		} else if t.Failed() && n.Flag("--peers") != "" {
+			t.Logf("%s said:\n%s", n.Flag("--cluster-listen"), text)
 		}
 	})
 	n.start("127.0.0.1:0")
@@ -75,9 +83,10 @@ func (n *Node) start(listen string) {
 	})
 }
 
-// Restart starts a stopped or killed node again, at the same address.
-func (n *Node) Restart() {
+// Restart starts a stopped or killed node again, at the same address, with further flags from now on.
+func (n *Node) Restart(args ...string) {
 	n.t.Helper()
+	n.args = slices.Concat(n.args, args)
 	_, address, _ := strings.Cut(n.URL, "://")
 	n.start(address)
 }
