@@ -4,7 +4,7 @@
 //   await client.pulse('scout', { to: 'channel:lobby', kind: 'hello' });
 //   client.stream('/v1/beacons/scout/inbox', (event, data) => { … }, { cursorFile: 'scout.cursor' });
 //
-// In order: JSON, identity, proof of work, files, offline checks, transport, Beacon.
+// In order: JSON, identity, proof of work, files, offline checks, transport, failover, Beacon.
 
 /** @typedef {Record<string, any>} Json */
 
@@ -13,9 +13,14 @@ export const HOME = {"url": "http://127.0.0.1:8080", "domain": ""};
 
 const SILENCE_MS = 65_000; // without a byte, before a connection counts as lost: three heartbeats
 const CONNECTIONS = 128; // requests in flight to one node, on Node
+const PROBE_MS = 1000; // of waiting, before a client with other addresses asks its node for a sign of life
+const PROBE_PATIENCE_MS = 2000;
 
 /** A refusal, with the node's code. The client's own codes are `unreachable`, `bad_reply` and `bad_domain`. */
 export class BeaconError extends Error {
+  /** Whether the request reached no node. */ unsent = false;
+  /** Whether an earlier try of the same request had an unknown outcome. */ repeated = false;
+
   /**
    * @param {string} code
    * @param {string} message
@@ -34,7 +39,7 @@ export class BeaconError extends Error {
 
   /** Whether the request may have taken effect all the same. */
   get outcomeUnknown() {
-    return this.code === 'unreachable' || [502, 503, 504].includes(this.status);
+    return (this.code === 'unreachable' && !this.unsent) || [502, 503, 504].includes(this.status);
   }
 }
 
@@ -515,7 +520,9 @@ function slot(parent, part, adding) {
  * @property {boolean} safe Whether it may be repeated when its outcome is unknown.
  * @property {string} [body]
  * @property {string} [cursor]
- * @property {AbortSignal} [signal] Only a stream has one.
+ * @property {boolean} [once] Whether the node takes it at most once, so that another node may be asked too.
+ * @property {boolean} [stream]
+ * @property {AbortSignal} [signal]
  *
  * @typedef {object} Reply
  * @property {number} status
@@ -531,11 +538,11 @@ const agents = {};
  * @param {NonNullable<Awaited<typeof onNode>>} node @param {URL} url @param {Call} call @param {Record<string, string>} headers
  * @returns {Promise<Reply>}
  */
-function askByNode(node, url, { method, path, body, safe, signal }, headers) {
+function askByNode(node, url, { method, path, body, safe, stream, signal }, headers) {
   const web = url.protocol === 'https:' ? node.https : node.http;
   agents[url.protocol] ??= new web.Agent({ keepAlive: true, maxSockets: CONNECTIONS, timeout: SILENCE_MS });
   // An idle connection may have died, so a request that gets one try takes a new one, as does a stream.
-  const agent = safe && !signal && agents[url.protocol];
+  const agent = safe && !stream && agents[url.protocol];
   const target = { host: url.hostname.replace(/^\[|\]$/g, ''), port: url.port, path: url.pathname.replace(/\/$/, '') + path };
   return new Promise((resolve, reject) => {
     const request = web.request({ ...target, method, headers, agent, signal, timeout: SILENCE_MS }, (response) => resolve({
@@ -605,7 +612,24 @@ function refusal({ status, header }, text) {
 const backoff = (tries) => Math.min(25 * 2 ** tries, 4000) * (0.5 + Math.random() / 2);
 
 /** @param {unknown} error @param {boolean} safe @returns {error is BeaconError} */
-const mayPass = (error, safe) => error instanceof BeaconError && (error.status === 429 || (safe && error.outcomeUnknown));
+const mayPass = (error, safe) => error instanceof BeaconError && (error.status === 429 || error.unsent || (safe && error.outcomeUnknown));
+
+/**
+ * Passes on a stream's chunks, and then says whether it was the node that ended it, and not the reader.
+ * @param {AsyncIterable<string>} chunks @param {(failed: boolean) => void} end
+ */
+async function* until(chunks, end) {
+  let reading = true;
+  try {
+    for await (const chunk of chunks) {
+      reading = false;
+      yield chunk;
+      reading = true;
+    }
+  } finally {
+    end(reading);
+  }
+}
 
 /** @typedef {{event: string, id?: string, data: string}} ServerEvent */
 
@@ -634,6 +658,123 @@ async function* events(reply) {
   }
 }
 
+// Failover
+
+const DISCOVERY = '/.well-known/beacon.json';
+
+/** @type {Map<string, Promise<boolean>>} The latest probe of each address, which all clients share. */
+const probes = new Map();
+
+/** One way to the cluster. */
+class Address {
+  /** Whether it showed the cluster's server key, and has not failed since: what comes back may be another node. */
+  vetted = false;
+  #fetch;
+
+  /** @param {string} base @param {typeof fetch} [send] */
+  constructor(base, send) {
+    this.base = base.trim().replace(/\/+$/, '');
+    if (!/^https?:\/\//.test(this.base)) throw new TypeError(`${base} is not an http or https URL`);
+    this.url = new URL(this.base);
+    this.host = this.url.hostname.replace(/^\[|\]$/g, '');
+    this.#fetch = send;
+  }
+
+  /** Its part in the name of a file. */
+  get name() {
+    const { port, protocol, pathname } = this.url;
+    return encodeURIComponent(`${this.host}_${port || (protocol === 'https:' ? 443 : 80)}${pathname.replace(/\/$/, '')}`);
+  }
+
+  /** @param {Call} call @param {Record<string, string>} headers */
+  async ask(call, headers) {
+    return onNode && !this.#fetch ? askByNode(await onNode, this.url, call, headers) : askByFetch(this.#fetch ?? fetch, this.base, call, headers);
+  }
+
+  /** Asks as a stranger, on a new connection, and waits only briefly. @param {string} path */
+  async glance(path) {
+    const reply = await this.ask({ method: 'GET', path, safe: false, signal: AbortSignal.timeout(PROBE_PATIENCE_MS) }, {});
+    return { reply, text: await reply.text() };
+  }
+
+  #alive() {
+    const probe = probes.get(this.base) ?? this.glance('/healthz').then(() => true, () => false).finally(() => {
+      /** @type {any} */ (setTimeout(() => probes.delete(this.base), PROBE_MS / 2)).unref?.();
+    });
+    probes.set(this.base, probe);
+    return probe;
+  }
+
+  /**
+   * A frozen node keeps its connections open, and its heartbeat is rare. So until `stop`, this asks for signs of life.
+   * @param {AbortSignal} [outer] @returns {{signal: AbortSignal, stop: () => void}} The signal ends with `outer`, or at silence.
+   */
+  watch(outer) {
+    const cut = new AbortController(), abort = () => cut.abort();
+    const timer = setInterval(async () => (await this.#alive()) || stopped || abort(), PROBE_MS);
+    let stopped = false;
+    outer?.addEventListener('abort', abort);
+    if (outer?.aborted) abort();
+    const stop = () => {
+      stopped = true;
+      clearInterval(timer);
+      outer?.removeEventListener('abort', abort);
+    };
+    return { signal: cut.signal, stop };
+  }
+}
+
+/** A client's addresses, and which is in use. With one, there is nothing to check and nowhere to go. */
+class Addresses {
+  /** @type {Promise<Address> | undefined} */ #searching;
+
+  /** @param {string | string[]} bases @param {string} [pin] @param {typeof fetch} [send] */
+  constructor(bases, pin, send) {
+    this.all = [bases].flat().flatMap((text) => text.split(',')).filter((base) => base.trim()).map((base) => new Address(base, send));
+    if (!this.all.length) throw new TypeError('there must be at least one http or https URL');
+    this.several = this.all.length > 1;
+    this.current = this.all[0];
+    this.pin = pin;
+  }
+
+  /** Moves on from an address that failed. Calls that fail together move on once. @param {Address} address */
+  leave(address) {
+    address.vetted = false;
+    if (this.current === address) this.current = this.all[(this.all.indexOf(address) + 1) % this.all.length];
+  }
+
+  /** Returns an address that may be given the API key. @param {boolean} afresh For a request that gets one try. */
+  pick(afresh) {
+    if (!this.several || (this.current.vetted && !afresh)) return this.current;
+    return (this.#searching ??= this.#search().finally(() => (this.#searching = undefined)));
+  }
+
+  async #search() {
+    const causes = [];
+    while (causes.length < this.all.length) {
+      const address = this.current;
+      try {
+        return await this.#vet(address);
+      } catch (error) {
+        causes.push(`${address.base}: ${/** @type {Error} */ (error).message}`);
+        this.leave(address);
+      }
+    }
+    throw Object.assign(new BeaconError('unreachable', causes.join('; ')), { unsent: true });
+  }
+
+  /** @param {Address} address */
+  async #vet(address) {
+    const { reply, text } = await address.glance(DISCOVERY);
+    if (reply.status !== 200) throw refusal(reply, text);
+    const key = parse(text)?.server_key?.public_key;
+    if (!key) throw new Error('it does not answer as a Beacon node');
+    if (key !== (this.pin ||= key)) throw new Error('it has another server key, so it is not a node of this cluster');
+    address.vetted = true;
+    return address;
+  }
+}
+
 // The client
 
 /** Getting a new API key takes these, so a refusal from one of them must not start that again. */
@@ -655,7 +796,8 @@ function draft({ payload, idempotency_key, sig, ...rest }) {
 
 /**
  * @typedef {object} Options
- * @property {string} [base] The node's URL. By default, the node that served this file.
+ * @property {string | string[]} [base] The node's URL, or several of one cluster. By default, the node that served this file.
+ * @property {string} [pin] The server key that each of several addresses must show. By default, that of the first to answer.
  * @property {string} [apiKey]
  * @property {Identity} [identity]
  * @property {string} [domain] Needed unless this file came from `base`, or the domain is the host in `base`, or that is loopback.
@@ -669,10 +811,9 @@ function draft({ payload, idempotency_key, sig, ...rest }) {
 
 /** One entity's client. Each method resolves to the node's reply, or rejects with a BeaconError. */
 export class Beacon {
-  #url;
+  #addresses;
   #domain;
   #invite;
-  #fetch;
   #answered = false;
   /** @type {Map<string, string>} Of beacons, by handle. */ #ids = new Map();
   /** @type {string | undefined} Only an agent has one. */ #tokenFile;
@@ -680,17 +821,17 @@ export class Beacon {
   /** @type {Promise<void> | undefined} */ #renewing;
 
   /** @param {Options} [options] */
-  constructor({ base = HOME.url, apiKey, identity, domain, invite, patience = 90, fetch } = {}) {
-    this.base = base.replace(/\/+$/, '');
-    if (!/^https?:\/\//.test(this.base)) throw new TypeError(`${base} is not an http or https URL`);
+  constructor({ base = HOME.url, pin, apiKey, identity, domain, invite, patience = 90, fetch } = {}) {
+    this.#addresses = new Addresses(base, pin, fetch);
     this.apiKey = apiKey;
     this.identity = identity;
     this.patience = patience;
-    this.#url = new URL(this.base);
-    this.#domain = domain || (this.base === HOME.url ? HOME.domain : '');
+    this.#domain = domain || (this.#addresses.all.some((address) => address.base === HOME.url) ? HOME.domain : '');
     this.#invite = invite;
-    this.#fetch = fetch;
   }
+
+  /** The address in use. */
+  get base() { return this.#addresses.current.base; }
 
   // Identity
 
@@ -712,19 +853,33 @@ export class Beacon {
    */
   static async agent({ keyFile, entity, beacon, ...options }) {
     const client = new Beacon({ ...options, identity: await loadOrCreateIdentity(keyFile) });
-    const { port, protocol, pathname } = client.#url; // in the name, so that an API key goes only to the node that issued it
-    const node = `${client.#host}_${port || (protocol === 'https:' ? 443 : 80)}${pathname.replace(/\/$/, '')}`;
-    client.#tokenFile = `${keyFile}.${encodeURIComponent(node)}.token`;
+    const addresses = client.#addresses, pins = addresses.several ? addresses.all.map(({ name }) => `${keyFile}.${name}.server`) : [];
+    const pinned = await Promise.all(pins.map(readWord));
+    addresses.pin ||= pinned.find(Boolean);
+    // The file is named for the node or cluster, so that an API key goes only to the one that issued it.
+    const issuer = addresses.several ? (await sha256(await client.serverKey())).slice(0, 16) : addresses.current.name;
+    client.#tokenFile = `${keyFile}.${issuer}.token`;
     client.apiKey = await readWord(client.#tokenFile);
     client.#declared = { entity, beacon };
     await client.me();
     client.#declared = undefined;
+    for (const [i, file] of pins.entries()) {
+      if (pinned[i] !== addresses.pin) await writePrivate(file, `${addresses.pin}\n`, (await files()).promises.rename);
+    }
     return client;
   }
 
   /** Makes another beacon, or a fork. @param {Json} beacon @param {{fork_of?: string, reason?: string}} [options] */
   async acquireBeacon(beacon, { fork_of, reason } = {}) {
-    return this.#granted(await this.request('POST', '/v1/beacons', { ...(await this.#prove('beacon', { beacon, fork_of })), reason }));
+    const body = { ...(await this.#prove('beacon', { beacon, fork_of })), reason };
+    return this.#granted(await this.#settle('POST', '/v1/beacons', body, 'bad_challenge', (error) => this.#made(beacon.handle, error)));
+  }
+
+  /** Finds the beacon that a request made, whose reply was lost. @param {string} handle @param {BeaconError} otherwise */
+  async #made(handle, otherwise) {
+    const beacon = (await this.me()).beacons.find((/** @type {Json} */ own) => own.handle === handle);
+    if (!beacon) throw otherwise;
+    return { beacon };
   }
 
   async me() {
@@ -736,15 +891,13 @@ export class Beacon {
   /** @param {'acquire' | 'auth' | 'beacon'} purpose */
   challenge(purpose) { return this.#get('/v1/challenge', { purpose }); }
 
-  get #host() { return this.#url.hostname.replace(/^\[|\]$/g, ''); }
-
   /** Also settles the domain. To take any that a server names would let it pass on another's challenge. */
   async #signer() {
     if (!this.identity) throw new TypeError("this needs the entity's identity");
     if (!this.#domain) {
-      const { domain } = await this.discovery();
-      if (domain.toLowerCase() !== this.#host && !LOOPBACK.test(this.#host)) {
-        throw new BeaconError('bad_domain', `${this.#host} says that its domain is "${domain}"; if you expect that, state it`);
+      const { domain } = await this.discovery(), hosts = this.#addresses.all.map(({ host }) => host);
+      if (!hosts.includes(domain.toLowerCase()) && !hosts.every((host) => LOOPBACK.test(host))) {
+        throw new BeaconError('bad_domain', `${this.#addresses.current.host} says that its domain is "${domain}"; if you expect that, state it`);
       }
       this.#domain = domain;
     }
@@ -764,13 +917,16 @@ export class Beacon {
   async #acquire(declared) {
     const proof = await this.#prove('acquire', declared);
     const body = { ...proof, pubkey: this.identity?.pubkey, accept_charter: true, invite: this.#invite };
-    return this.#granted(await this.request('POST', '/v1/acquire', body));
+    return this.#granted(await this.#settle('POST', '/v1/acquire', body, 'bad_challenge', async (error) =>
+      ({ ...(await this.#login()), ...(await this.#made(declared.beacon?.handle ?? declared.entity.handle, error)) })));
   }
 
+  /** @returns {Promise<Json>} */
   async #login() {
     const identity = await this.#signer(), { nonce } = await this.challenge('auth');
     const signature = await identity.sign(`${this.#domain}|auth|${nonce}`);
-    return this.#granted(await this.request('POST', '/v1/auth', { pubkey: identity.pubkey, challenge: { nonce }, signature }));
+    const body = { pubkey: identity.pubkey, challenge: { nonce }, signature };
+    return this.#granted(await this.#settle('POST', '/v1/auth', body, 'bad_challenge', () => this.#login()));
   }
 
   /** @param {Json} reply */
@@ -875,11 +1031,11 @@ export class Beacon {
     for (let tries = 0, connected = false; !signal.aborted; tries++) {
       let reply;
       try {
-        reply = await this.#persist({ method: 'GET', path, safe: true, cursor: cursor.at, signal }, async (opened) => opened);
+        reply = await this.#persist({ method: 'GET', path, safe: true, stream: true, cursor: cursor.at, signal }, async (opened) => opened);
       } catch (error) {
         if (signal.aborted) return;
         if (!connected || !mayPass(error, true)) throw error;
-        await sleep(error.retryAfter * 1000 || backoff(tries), signal);
+        await sleep(this.#pause(tries, error), signal);
         continue;
       }
       connected = true;
@@ -893,7 +1049,7 @@ export class Beacon {
           if (event !== 'ready') tries = 0;
         }
       }
-      await sleep(backoff(tries), signal);
+      await sleep(this.#pause(tries), signal);
     }
   }
 
@@ -902,8 +1058,17 @@ export class Beacon {
    * @param {typeof WebSocket} [Socket] For a runtime that has none.
    */
   socket(Socket = globalThis.WebSocket) {
+    if (this.#addresses.several) throw new TypeError('with several addresses, await openSocket(), which first finds a live node');
+    return this.#socket(this.base, Socket);
+  }
+
+  /** The same, to the first address that answers. @param {typeof WebSocket} [Socket] */
+  async openSocket(Socket = globalThis.WebSocket) { return this.#socket((await this.#addresses.pick(true)).base, Socket); }
+
+  /** @param {string} base @param {typeof WebSocket} Socket */
+  #socket(base, Socket) {
     if (!Socket) throw new TypeError('this runtime has no WebSocket: pass a class, or start Node 20 with --experimental-websocket');
-    const socket = new Socket(`${this.base.replace('http', 'ws')}/v1/ws`);
+    const socket = new Socket(`${base.replace('http', 'ws')}/v1/ws`);
     socket.addEventListener('open', () => this.apiKey && socket.send(canonical({ op: 'auth', api_key: this.apiKey })));
     return socket;
   }
@@ -922,7 +1087,12 @@ export class Beacon {
     const identity = await this.#signer(), { id, rev } = (await this.beacon(ref)).beacon;
     base_rev ??= rev;
     const signature = await identity.sign(`${this.#domain}|reshape|${id}|${base_rev}|${await digest(changes)}`);
-    return this.request('PATCH', route`/v1/beacons/${ref}`, { changes, base_rev, reason, signature });
+    const next = Number(base_rev) + 1;
+    return this.#settle('PATCH', route`/v1/beacons/${ref}`, { changes, base_rev, reason, signature }, 'rev_conflict', async (conflict) => {
+      const { revision } = await this.revision(ref, next); // the one that got there first is this one if it has this signature
+      if (revision.owner_sig !== signature) throw conflict;
+      return { ...(await this.beacon(ref)), revision };
+    });
   }
 
   /**
@@ -954,7 +1124,7 @@ export class Beacon {
 
   // The node and its directories. A list takes `limit` and `cursor`.
 
-  discovery() { return this.#get('/.well-known/beacon.json'); }
+  discovery() { return this.#get(DISCOVERY); }
 
   /** The key that the node says it signs with. Keep it for the offline checks. @returns {Promise<string>} */
   async serverKey() { return (await this.discovery()).server_key.public_key; }
@@ -1012,6 +1182,20 @@ export class Beacon {
     return this.#json({ method, path, body: body && canonical(body), safe: method === 'GET' });
   }
 
+  /**
+   * Sends a signed change that a cluster takes at most once, since it spends a challenge or a revision. The same bytes
+   * go to each node, so a copy that a frozen one passes on later is refused too.
+   * @param {string} method @param {string} path @param {Json} body
+   * @param {string} spent The refusal that a repeat gets. @param {(error: BeaconError) => Promise<Json>} recover What to do then.
+   * @returns {Promise<Json>}
+   */
+  #settle(method, path, body, spent, recover) {
+    return this.#json({ method, path, body: canonical(body), safe: false, once: this.#addresses.several }).catch((error) => {
+      if (error.code !== spent || !error.repeated) throw error;
+      return recover(error);
+    });
+  }
+
   /** @param {string} path @param {Json} [query] */
   #get(path, query = {}) {
     const given = Object.entries(query).filter(([, value]) => value != null);
@@ -1036,44 +1220,62 @@ export class Beacon {
   async #persist(call, take) {
     if (!/^\/\S*$/.test(call.path)) throw new TypeError('a path must begin with a slash, and hold no space');
     const deadline = performance.now() + this.patience * 1000;
-    for (let tries = 0, renewals = 0, stale = false, key; ; tries++) {
+    for (let tries = 0, renewals = 0, stale = false, lost = false, key; ; tries++) {
       try {
         if (stale && this.#tokenFile) await this.#renew(this.#tokenFile, key);
         [key, stale] = [this.apiKey, false];
         return await this.#attempt(call, take);
       } catch (error) {
-        const unauthorized = error instanceof BeaconError && error.code === 'unauthorized';
-        if (unauthorized && this.#tokenFile && !KEYLESS.test(call.path) && renewals++ < 3) {
+        if (!(error instanceof BeaconError)) throw error;
+        error.repeated = lost;
+        lost ||= error.outcomeUnknown;
+        if (error.code === 'unauthorized' && this.#tokenFile && !KEYLESS.test(call.path) && renewals++ < 3) {
           stale = true;
           continue;
         }
         const mistyped = !this.#answered && tries >= 2; // an address that has never answered is not waited for
-        if (!mayPass(error, call.safe) || mistyped || call.signal?.aborted) throw error;
-        const wait = error.retryAfter * 1000 || backoff(tries);
+        if (!mayPass(error, call.safe || !!call.once) || mistyped || call.signal?.aborted) throw error;
+        const wait = this.#pause(tries, error);
         if (performance.now() + wait > deadline) throw error;
         await sleep(wait, call.signal);
       }
     }
   }
 
+  /** One node's wish for a pause does not bind the others. @param {number} tries @param {BeaconError} [error] */
+  #pause(tries, error) {
+    if (this.#addresses.several && error?.status !== 429) return Math.min(backoff(tries), 1000);
+    return (error?.retryAfter ?? 0) * 1000 || backoff(tries);
+  }
+
   /** @template T @param {Call} call @param {(reply: Reply) => Promise<T>} take */
   async #attempt(call, take) {
+    const addresses = this.#addresses, address = await addresses.pick(!call.safe);
+    this.#answered ||= address.vetted;
     /** @type {Record<string, string>} */
     const headers = {};
     if (this.apiKey) headers.authorization = `Bearer ${this.apiKey}`;
     if (call.body) headers['content-type'] = 'application/json';
     if (call.cursor) headers['last-event-id'] = call.cursor;
+    const watch = addresses.several ? address.watch(call.signal) : undefined;
+    const end = (/** @type {boolean} */ failed) => {
+      watch?.stop();
+      if (failed && !call.signal?.aborted) addresses.leave(address);
+    };
     try {
-      const reply = onNode && !this.#fetch
-        ? await askByNode(await onNode, this.#url, call, headers)
-        : await askByFetch(this.#fetch ?? fetch, this.base, call, headers);
+      const reply = await address.ask(watch ? { ...call, signal: watch.signal } : call, headers);
       this.#answered = true;
-      const expected = !call.signal || String(reply.header('content-type')).includes('event-stream');
+      const expected = !call.stream || String(reply.header('content-type')).includes('event-stream');
       if (reply.status < 200 || reply.status >= 300 || !expected) throw refusal(reply, await reply.text());
-      return await take(reply);
+      if (call.stream) return await take({ ...reply, chunks: () => until(reply.chunks(), end) });
+      const taken = await take(reply);
+      end(false);
+      return taken;
     } catch (cause) {
-      if (cause instanceof BeaconError) throw cause;
-      throw new BeaconError('unreachable', `no answer from ${this.base}: ${/** @type {Error} */ (cause).message}`, { cause });
+      const why = watch?.signal.aborted ? 'it has gone silent' : /** @type {Error} */ (cause).message;
+      const error = cause instanceof BeaconError ? cause : new BeaconError('unreachable', `no answer from ${address.base}: ${why}`, { cause });
+      end(error.outcomeUnknown);
+      throw error;
     }
   }
 }

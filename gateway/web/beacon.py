@@ -5,8 +5,9 @@
     for event, data in client.stream("/v1/beacons/scout/inbox", cursor_file="scout.cursor"):
         ...
 
-In order: canonical JSON, files, identity, offline checks, transport, AsyncBeacon, Beacon. The protocol is written once,
-as coroutines. Beacon runs the same ones over blocking sockets, where they never suspend and so need no event loop.
+In order: canonical JSON, files, identity, offline checks, transport, failover, AsyncBeacon, Beacon. The protocol is
+written once, as coroutines. Beacon runs the same ones over blocking sockets, where they never suspend and so need no
+event loop.
 """
 
 from __future__ import annotations
@@ -49,12 +50,15 @@ T = TypeVar("T")
 Json = dict[str, Any]
 Fields = Mapping[str, Any]
 Event = tuple[str, Any]
+Probe = Callable[[], Coroutine[Any, Any, bool]]
 
 # The node that served this file.
 HOME = {"url": "http://127.0.0.1:8080", "domain": ""}
 
 SILENCE = 65.0  # seconds without a byte before a connection counts as lost: three heartbeats
 CONNECTIONS = 128  # requests in flight to one node, so that 500 agents and their streams fit in 1,024 descriptors
+PROBE = 1.0  # seconds of waiting, before a client with other addresses asks its node for a sign of life
+PROBE_PATIENCE = 2.0
 
 
 class BeaconError(Exception):
@@ -66,6 +70,8 @@ class BeaconError(Exception):
         self.detail: Json = {}
         self.hint = ""
         self.retry_after = 0.0
+        self.unsent = False  # the request reached no node
+        self.repeated = False  # an earlier try of the same request had an unknown outcome
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message} {self.hint}".rstrip()
@@ -73,7 +79,11 @@ class BeaconError(Exception):
     @property
     def outcome_unknown(self) -> bool:
         """Whether the request may have taken effect all the same."""
-        return self.code == "unreachable" or self.status in (502, 503, 504)
+        return (self.code == "unreachable" and not self.unsent) or self.status in (502, 503, 504)
+
+    def may_pass(self, safe: bool) -> bool:
+        """Whether to try again, given whether the request is safe to repeat."""
+        return self.status == 429 or self.unsent or (safe and self.outcome_unknown)
 
 
 # Canonical JSON
@@ -450,6 +460,8 @@ class _Link(ABC):
         self.buffer = bytearray()
         self.headers: dict[str, str] = {}
         self.reusable = False
+        self.patience = SILENCE
+        self.alive: Probe | None = None  # asked while the link waits, since a frozen node keeps its connections open
 
     @abstractmethod
     def send(self, data: bytes) -> None: ...
@@ -524,10 +536,23 @@ class _BlockingLink(_Link):
         self._socket = connected
 
     def send(self, data: bytes) -> None:
-        self._socket.sendall(data)
+        rest = memoryview(data)
+        while rest:
+            rest = rest[self._patiently(self._socket.send, rest) :]
+
+    def _patiently(self, operation: Callable[[Any], T], argument: object) -> T:
+        step, deadline = PROBE if self.alive else self.patience, time.monotonic() + self.patience
+        if self._socket.gettimeout() != step:
+            self._socket.settimeout(step)
+        while True:
+            try:
+                return operation(argument)
+            except socket.timeout:
+                if not self.alive or time.monotonic() > deadline or not _finish(self.alive()):
+                    raise
 
     async def fill(self) -> bool:
-        data = self._socket.recv(1 << 16)
+        data = self._patiently(self._socket.recv, 1 << 16)
         self.buffer += data
         return bool(data)
 
@@ -571,8 +596,11 @@ class _AsyncLink(_Link, asyncio.Protocol):
         loop, before = asyncio.get_running_loop(), len(self.buffer)
         self._transport.resume_reading()
         self._waiter = loop.create_future()
-        watchdog = loop.call_later(SILENCE, self.close)
+        watchdog = loop.call_later(self.patience, self.close)
         try:
+            while self.alive and not (await asyncio.wait([self._waiter], timeout=PROBE))[0]:
+                if not await self.alive() and not self._waiter.done():
+                    self.close()
             await self._waiter
         finally:
             watchdog.cancel()
@@ -594,6 +622,7 @@ class _Pool(ABC):
     def __init__(self, host: str, port: int, secure: bool) -> None:
         self.host, self.port, self.tls = host, port, _tls() if secure else None
         self.idle: list[tuple[_Link, float]] = []
+        self.probed = (0.0, True)  # until when the latest probe's verdict stands, and that verdict
 
     @staticmethod
     @abstractmethod
@@ -601,7 +630,7 @@ class _Pool(ABC):
         """What a connection must not be shared beyond."""
 
     @abstractmethod
-    async def connect(self) -> _Link: ...
+    async def connect(self, patience: float) -> _Link: ...
 
     @abstractmethod
     async def enter(self) -> None:
@@ -617,7 +646,27 @@ class _Pool(ABC):
     async def work(self, task: Callable[[], T]) -> T:
         """Runs something slow without holding up other callers."""
 
-    async def exchange(self, request: bytes, safe: bool) -> tuple[int, dict[str, str], bytearray]:
+    async def open(self, alive: Probe | None) -> _Link:
+        link = await self.connect(PROBE + PROBE_PATIENCE if alive else SILENCE)
+        link.alive = alive
+        return link
+
+    async def glance(self, request: bytes) -> tuple[int, dict[str, str], bytearray]:
+        """Asks on a new connection, ahead of any queue, and waits only briefly."""
+        with contextlib.closing(await self.connect(PROBE_PATIENCE)) as link:
+            link.patience = PROBE_PATIENCE
+            return await link.ask(request), link.headers, await link.body()
+
+    async def alive(self, request: bytes) -> bool:
+        """Takes any answer as a sign of life. One caller asks for all."""
+        if time.monotonic() >= self.probed[0]:
+            self.probed, verdict = (time.monotonic() + 2 * PROBE_PATIENCE, True), False
+            with contextlib.suppress(OSError):
+                verdict = bool(await self.glance(request))
+            self.probed = (time.monotonic() + (PROBE / 2 if verdict else 2 * PROBE), verdict)  # all who wait hear of a death
+        return self.probed[1]
+
+    async def exchange(self, request: bytes, safe: bool, alive: Probe | None) -> tuple[int, dict[str, str], bytearray]:
         await self.enter()
         link = None
         try:
@@ -625,7 +674,8 @@ class _Pool(ABC):
             if link and not safe:  # it may have died while idle, and this request gets one try
                 link.close()
                 link = None
-            link = link or await self.connect()
+            link = link or await self.open(alive)
+            link.alive = alive
             return await link.ask(request), link.headers, await link.body()
         except OSError:
             self.drain()  # the idle ones most likely went the same way
@@ -660,8 +710,8 @@ class _BlockingPool(_Pool):
     def scope() -> object:
         return os.getpid()
 
-    async def connect(self) -> _Link:
-        plain = socket.create_connection((self.host, self.port), SILENCE)
+    async def connect(self, patience: float) -> _Link:
+        plain = socket.create_connection((self.host, self.port), patience)
         plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return _BlockingLink(self.tls.wrap_socket(plain, server_hostname=self.host) if self.tls else plain)
 
@@ -687,10 +737,10 @@ class _AsyncPool(_Pool):
     def scope() -> object:
         return asyncio.get_running_loop()
 
-    async def connect(self) -> _Link:
+    async def connect(self, patience: float) -> _Link:
         connecting = asyncio.get_running_loop().create_connection(_AsyncLink, self.host, self.port, ssl=self.tls)
         try:
-            return (await asyncio.wait_for(connecting, SILENCE))[1]
+            return (await asyncio.wait_for(connecting, patience))[1]
         except asyncio.TimeoutError:
             raise ConnectionError("timed out") from None
 
@@ -796,6 +846,89 @@ class AsyncSocket:
         self._link.send(head + mask + masked.to_bytes(size, "little"))
 
 
+# Failover
+
+_DISCOVERY = "/.well-known/beacon.json"
+
+
+class _Address:
+    """One way to the cluster."""
+
+    def __init__(self, base: str, pool_type: type[_BlockingPool] | type[_AsyncPool]) -> None:
+        self.base = base.strip().rstrip("/")
+        self._url = url = urlsplit(self.base)
+        if url.scheme not in ("http", "https") or not url.hostname:
+            raise ValueError(f"{self.base!r} is not an http or https URL")
+        self.host, port = url.hostname, url.port or (443 if url.scheme == "https" else 80)
+        self.name = quote(f"{self.host}_{port}{url.path}", safe="")  # its part in the name of a file
+        self.vetted = False  # it showed the cluster's server key, and has not failed since: what comes back may be another node
+        self._place, self._pool_type = (self.host, port, url.scheme == "https"), pool_type
+        self._held: tuple[object, _Pool] | None = None
+
+    def pool(self) -> _Pool:
+        scope = self._pool_type.scope()
+        if self._held is None or self._held[0] != scope:
+            self._held = scope, _pools.setdefault((scope, self._place), self._pool_type(*self._place))
+        return self._held[1]
+
+    def head(self, method: str, path: str, key: str | None = None, headers: str = "") -> bytes:
+        if not path.startswith("/") or " " in path or not f"{method}{path}{key}".isprintable():
+            raise ValueError("a path must begin with a slash, and neither it nor the API key can hold a space or a line break")
+        bearer = f"Authorization: Bearer {key}\r\n" if key else ""
+        start = f"{method} {self._url.path}{path} HTTP/1.1\r\nHost: {self._url.netloc}\r\nUser-Agent: beacon.py\r\n"
+        return f"{start}{bearer}{headers}\r\n".encode()
+
+    async def alive(self) -> bool:
+        return await self.pool().alive(self.head("GET", "/healthz"))
+
+
+class _Addresses:
+    """A client's addresses, and which is in use. With one, there is nothing to check and nowhere to go."""
+
+    def __init__(self, bases: str | Iterable[str], pin: str | None, pool_type: type[_BlockingPool] | type[_AsyncPool]) -> None:
+        listed = bases if isinstance(bases, str) else ",".join(bases)
+        self.all = [_Address(base, pool_type) for base in listed.split(",") if base.strip()]
+        if not self.all:
+            raise ValueError("there must be at least one http or https URL")
+        self.current, self.several, self.pin = self.all[0], len(self.all) > 1, pin
+
+    def leave(self, address: _Address) -> None:
+        """Moves on from an address that failed. Calls that fail together move on once."""
+        address.vetted = False
+        if self.current is address:
+            self.current = self.all[(self.all.index(address) + 1) % len(self.all)]
+
+    async def pick(self, afresh: bool) -> _Address:
+        """Returns an address that may be given the API key. A request that gets one try has it checked `afresh`."""
+        causes = []
+        for _ in self.all:
+            address = self.current
+            if not self.several or (address.vetted and not afresh):
+                return address
+            try:
+                return await self._vet(address)
+            except (OSError, BeaconError) as cause:
+                causes.append(f"{address.base}: {cause}")
+                self.leave(address)
+        error = BeaconError("unreachable", "; ".join(causes))
+        error.unsent = True
+        raise error
+
+    async def _vet(self, address: _Address) -> _Address:
+        status, headers, reply = await address.pool().glance(address.head("GET", _DISCOVERY))
+        if status != 200:
+            raise _refusal(status, headers, reply)
+        try:
+            key = json.loads(reply)["server_key"]["public_key"]
+        except _MALFORMED:
+            raise ConnectionError("it does not answer as a Beacon node") from None
+        self.pin = self.pin or key
+        if key != self.pin:
+            raise ConnectionError("it has another server key, so it is not a node of this cluster")
+        address.vetted = True
+        return address
+
+
 # The client
 
 # Getting a new API key takes these, so a refusal from one of them must not start that again.
@@ -822,36 +955,38 @@ def _is_loopback(host: str) -> bool:
 class AsyncBeacon:
     """One entity's client on asyncio. Each method returns the node's reply as a dict, or raises BeaconError.
 
-    `domain` must be stated unless this file came from `base`, or the node's domain is the host in `base`, or that host
-    is loopback. `patience` is for how many seconds a call may be retried.
+    `base` is the node's URL, or several of one cluster; each must then show the server key `pin`, or that of the first
+    to answer. `domain` must be stated unless this file came from `base`, or the node's domain is a host in `base`, or
+    all of those are loopback. `patience` is for how many seconds a call may be retried.
     """
 
     _pool_type: type[_BlockingPool] | type[_AsyncPool] = _AsyncPool
 
     def __init__(
         self,
-        base: str | None = None,
+        base: str | Iterable[str] | None = None,
         *,
+        pin: str | None = None,
         api_key: str | None = None,
         identity: Identity | None = None,
         domain: str | None = None,
         invite: str | None = None,
         patience: float = 90,
     ) -> None:
-        self.base = (base or HOME["url"]).rstrip("/")
+        self._addresses = _Addresses(HOME["url"] if base is None or base == "" else base, pin, self._pool_type)
         self.api_key, self.identity, self.patience = api_key, identity, patience
-        self._url = url = urlsplit(self.base)
-        if url.scheme not in ("http", "https") or not url.hostname:
-            raise ValueError(f"{self.base!r} is not an http or https URL")
-        self._address = (url.hostname, url.port or (443 if url.scheme == "https" else 80), url.scheme == "https")
-        self._domain = domain or (HOME["domain"] if self.base == HOME["url"] else "")
+        self._domain = domain or (HOME["domain"] if any(address.base == HOME["url"] for address in self._addresses.all) else "")
         self._invite = invite
         self._ids: dict[str, str] = {}  # of beacons, by handle
-        self._held: tuple[object, _Pool] | None = None
         self._streams: set[_Link] = set()
         self._answered = self._closed = False
         self._token_file: str | None = None  # only an agent has one
         self._declared: Json | None = None  # what an agent that is starting would acquire
+
+    @property
+    def base(self) -> str:
+        """The address in use."""
+        return self._addresses.current.base
 
     async def __aenter__(self) -> AsyncBeacon:
         return self
@@ -864,7 +999,8 @@ class AsyncBeacon:
         self._closed = True
         for link in list(self._streams):
             link.close()
-        self._pool().drain()
+        for address in self._addresses.all:
+            address.pool().drain()
 
     # Identity
 
@@ -885,18 +1021,33 @@ class AsyncBeacon:
         """Acquires the first time, and afterwards reuses the API key beside `key_file`, logging in only when it is void."""
         client = cls(**options)
         client.identity = await client._pool().work(lambda: Identity.load_or_create(key_file))
-        host, port, _ = client._address  # in the name, so that an API key goes only to the node that issued it
-        client._token_file = f"{os.fspath(key_file)}.{quote(f'{host}_{port}{client._url.path}', safe='')}.token"
+        addresses, stem = client._addresses, os.fspath(key_file)
+        pins = {file: _read_word(file) for file in [f"{stem}.{address.name}.server" for address in addresses.all if addresses.several]}
+        addresses.pin = addresses.pin or next(filter(None, pins.values()), None)
+        # The file is named for the node or cluster, so that an API key goes only to the one that issued it.
+        issuer = _sha256(await client.server_key())[:16] if addresses.several else addresses.current.name
+        client._token_file = f"{stem}.{issuer}.token"
         client.api_key = _read_word(client._token_file)
         client._declared = _present(entity=entity, beacon=beacon)
         await client.me()
         client._declared = None
+        for file, pinned in pins.items():
+            if pinned != addresses.pin:
+                await client._pool().work(functools.partial(_write_private, file, f"{addresses.pin}\n".encode(), os.replace))
         return client
 
     async def acquire_beacon(self, beacon: Fields, fork_of: str | None = None, reason: str | None = None) -> Json:
         """Makes another beacon, or a fork."""
         proof = await self._prove("beacon", _present(beacon=beacon, fork_of=fork_of))
-        return self._granted(await self.request("POST", "/v1/beacons", _present(**proof, reason=reason)))
+        body = _present(**proof, reason=reason)
+        return self._granted(await self._settle("POST", "/v1/beacons", body, "bad_challenge", lambda error: self._made(beacon["handle"], error)))
+
+    async def _made(self, handle: str, otherwise: BeaconError) -> Json:
+        """Finds the beacon that a request made, whose reply was lost."""
+        for own in (await self.me())["beacons"]:
+            if own["handle"] == handle:
+                return {"beacon": own}
+        raise otherwise
 
     async def me(self) -> Json:
         reply = await self.request("GET", "/v1/me")
@@ -911,9 +1062,9 @@ class AsyncBeacon:
         if self.identity is None:
             raise ValueError("this needs the entity's identity")
         if not self._domain:
-            named, host = (await self.discovery())["domain"], self._address[0]
-            if named.lower() != host and not _is_loopback(host):
-                raise BeaconError("bad_domain", f"{host} says that its domain is {named!r}; if you expect that, state it")
+            named, hosts = (await self.discovery())["domain"], [address.host for address in self._addresses.all]
+            if named.lower() not in hosts and not all(map(_is_loopback, hosts)):
+                raise BeaconError("bad_domain", f"{self._addresses.current.host} says that its domain is {named!r}; if you expect that, state it")
             self._domain = named
         return self.identity
 
@@ -926,14 +1077,19 @@ class AsyncBeacon:
         return {**declared, "challenge": {"nonce": nonce, "solution": solution}, "signature": signature}
 
     async def _acquire(self, declared: Json) -> Json:
+        async def recover(error: BeaconError) -> Json:
+            handle = declared.get("beacon", {}).get("handle") or declared["entity"]["handle"]
+            return {**await self._login(), **await self._made(handle, error)}
+
         body = _present(pubkey=(await self._signer()).pubkey, accept_charter=True, invite=self._invite)
-        return self._granted(await self.request("POST", "/v1/acquire", {**body, **await self._prove("acquire", declared)}))
+        body.update(await self._prove("acquire", declared))
+        return self._granted(await self._settle("POST", "/v1/acquire", body, "bad_challenge", recover))
 
     async def _login(self) -> Json:
         identity = await self._signer()
         nonce = (await self.challenge("auth"))["nonce"]
         body = {"pubkey": identity.pubkey, "challenge": {"nonce": nonce}, "signature": identity.sign(f"{self._domain}|auth|{nonce}")}
-        return self._granted(await self.request("POST", "/v1/auth", body))
+        return self._granted(await self._settle("POST", "/v1/auth", body, "bad_challenge", lambda _: self._login()))
 
     def _granted(self, reply: Json) -> Json:
         if "api_key" in reply:
@@ -1015,8 +1171,9 @@ class AsyncBeacon:
         cursor, tries = _Cursor(since, cursor_file), 0
         if "stream=" not in urlsplit(path).query:
             path += "&stream=1" if "?" in path else "?stream=1"
-        link: _Link | None = await self._listen(path, cursor)
-        while link:
+        opened: tuple[_Address, _Link] | None = await self._listen(path, cursor)
+        while opened:
+            address, link = opened
             self._streams.add(link)
             try:
                 async for event, seq, data in _events(link):
@@ -1031,30 +1188,32 @@ class AsyncBeacon:
             finally:
                 self._streams.discard(link)
                 link.close()
-            link, tries = await self._resume(path, cursor, tries), tries + 1
+            self._addresses.leave(address)
+            opened, tries = await self._resume(path, cursor, tries), tries + 1
 
-    async def _listen(self, path: str, cursor: _Cursor, patience: float | None = None) -> _Link:
+    async def _listen(self, path: str, cursor: _Cursor, patience: float | None = None) -> tuple[_Address, _Link]:
         header = "" if cursor.at is None else f"Last-Event-ID: {cursor.at:d}\r\n"
-        return await self._persist(path, True, lambda: self._hold(path, header, 200), patience)
+        return await self._persist(path, True, lambda address: self._hold(address, path, header, 200), patience)
 
-    async def _resume(self, path: str, cursor: _Cursor, tries: int) -> _Link | None:
-        wait = _backoff(tries)
+    async def _resume(self, path: str, cursor: _Cursor, tries: int) -> tuple[_Address, _Link] | None:
+        wait = self._pause(tries)
         while not self._closed:
             await self._pool().sleep(wait)
             try:
                 return await self._listen(path, cursor, 0)
             except BeaconError as error:
-                if not error.outcome_unknown and error.status != 429:
+                if not error.may_pass(True):
                     raise
                 tries += 1
-                wait = error.retry_after or _backoff(tries)
+                wait = self._pause(tries, error)
         return None
 
     async def socket(self) -> AsyncSocket:
         """Opens a WebSocket. With an API key it authenticates, and the first message is the `auth` reply."""
         key = base64.b64encode(os.urandom(16)).decode()
         headers = f"Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: {key}\r\n"
-        opened = AsyncSocket(await self._persist("/v1/ws", True, lambda: self._hold("/v1/ws", headers, 101)))
+        _, link = await self._persist("/v1/ws", True, lambda address: self._hold(address, "/v1/ws", headers, 101))
+        opened = AsyncSocket(link)
         if self.api_key:
             await opened.send({"op": "auth", "api_key": self.api_key})
         return opened
@@ -1071,7 +1230,14 @@ class AsyncBeacon:
         rev = current["rev"] if base_rev is None else base_rev
         signature = identity.sign(f"{self._domain}|reshape|{current['id']}|{rev}|{digest(changes)}")
         body = _present(changes=changes, base_rev=rev, reason=reason, signature=signature)
-        return await self.request("PATCH", _path("/v1/beacons/{}", ref), body)
+
+        async def recover(conflict: BeaconError) -> Json:
+            first = await self.revision(ref, rev + 1)  # the one that got there first is this one if it has this signature
+            if first["revision"]["owner_sig"] != signature:
+                raise conflict
+            return {**await self.beacon(ref), **first}
+
+        return await self._settle("PATCH", _path("/v1/beacons/{}", ref), body, "rev_conflict", recover)
 
     async def lineage(self, ref: str, *, full: bool = False) -> Json:
         """Returns every revision, from as many pages as it takes. `full` adds the snapshots."""
@@ -1102,7 +1268,7 @@ class AsyncBeacon:
     # The node and its directories. A list takes `limit` and `cursor`.
 
     async def discovery(self) -> Json:
-        return await self._get("/.well-known/beacon.json")
+        return await self._get(_DISCOVERY)
 
     async def server_key(self) -> str:
         """The key that the node says it signs with. Keep it for the offline checks."""
@@ -1112,7 +1278,7 @@ class AsyncBeacon:
         return await self._get("/v1/limits")
 
     async def charter(self) -> str:
-        return (await self._persist("/charter", True, lambda: self._exchange("GET", "/charter", "", True))).decode()
+        return (await self._persist("/charter", True, lambda address: self._exchange(address, "GET", "/charter", "", True))).decode()
 
     async def health(self) -> Json:
         return await self._get("/healthz")
@@ -1165,53 +1331,81 @@ class AsyncBeacon:
     async def _get(self, path: str, /, **query: Any) -> Json:
         return await self._json("GET", path + _query(query), "", True)
 
+    async def _settle(self, method: str, path: str, body: Fields, spent: str, recover: Callable[[BeaconError], Coroutine[Any, Any, Json]]) -> Json:
+        """Sends a signed change that a cluster takes at most once, since it spends a challenge or a revision.
+
+        The same bytes go to each node, so a copy that a frozen one passes on later is refused too. A repeat is refused
+        with the code `spent`, and `recover` then finds the result.
+        """
+        try:
+            return await self._json(method, path, canonical(body), self._addresses.several)
+        except BeaconError as error:
+            if error.code != spent or not error.repeated:
+                raise
+            return await recover(error)
+
     async def _json(self, method: str, path: str, body: str, safe: bool) -> Json:
-        reply = await self._persist(path, safe, lambda: self._exchange(method, path, body, safe))
+        reply = await self._persist(path, safe, lambda address: self._exchange(address, method, path, body, safe))
         try:
             return cast(Json, json.loads(reply.decode()))
         except ValueError:
             raise BeaconError("bad_reply", f"{self.base} does not answer as a Beacon node") from None
 
-    async def _persist(self, path: str, safe: bool, attempt: Callable[[], Coroutine[Any, Any, T]], patience: float | None = None) -> T:
+    async def _persist(self, path: str, safe: bool, attempt: Callable[[_Address], Coroutine[Any, Any, T]], patience: float | None = None) -> T:
         """Repeats an attempt after a refusal that will pass, and, if it is `safe` to repeat, after an unknown outcome."""
         deadline = time.monotonic() + (self.patience if patience is None else patience)
-        key, void, renewals, tries = self.api_key, False, 0, 0
+        key, void, lost, renewals, tries = self.api_key, False, False, 0, 0
         while True:
             try:
                 if void and self._token_file:
                     await self._renew(self._token_file, key)
                 key, void = self.api_key, False
-                return await self._reach(attempt)
+                return await self._reach(attempt, safe)
             except BeaconError as error:
+                error.repeated, lost = lost, lost or error.outcome_unknown
                 if error.code == "unauthorized" and self._token_file and renewals < 3 and not path.startswith(_KEYLESS):
                     void, renewals = True, renewals + 1
                     continue
                 mistyped = not self._answered and tries >= 2  # an address that has never answered is not waited for
-                wait = error.retry_after or _backoff(tries)
-                if not (error.status == 429 or (safe and error.outcome_unknown)) or mistyped or time.monotonic() + wait > deadline:
+                wait = self._pause(tries, error)
+                if not error.may_pass(safe) or mistyped or time.monotonic() + wait > deadline:
                     raise
             tries += 1
             await self._pool().sleep(wait)
 
-    async def _reach(self, attempt: Callable[[], Coroutine[Any, Any, T]]) -> T:
-        try:
-            return await attempt()
-        except OSError as error:
-            raise BeaconError("unreachable", f"no answer from {self.base}: {error}") from error
+    def _pause(self, tries: int, error: BeaconError | None = None) -> float:
+        """One node's wish for a pause does not bind the others."""
+        if self._addresses.several and not (error and error.status == 429):
+            return min(_backoff(tries), 1.0)
+        return (error and error.retry_after) or _backoff(tries)
 
-    async def _exchange(self, method: str, path: str, body: str, safe: bool) -> bytearray:
+    async def _reach(self, attempt: Callable[[_Address], Coroutine[Any, Any, T]], safe: bool) -> T:
+        address = await self._addresses.pick(not safe)
+        self._answered |= address.vetted
+        try:
+            return await attempt(address)
+        except OSError as error:
+            self._addresses.leave(address)
+            raise BeaconError("unreachable", f"no answer from {address.base}: {error}") from error
+        except BeaconError as error:
+            if error.outcome_unknown:
+                self._addresses.leave(address)
+            raise
+
+    async def _exchange(self, address: _Address, method: str, path: str, body: str, safe: bool) -> bytearray:
         content = body.encode()
-        head = self._head(method, path, f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n" if method != "GET" else "")
-        status, headers, reply = await self._pool().exchange(head + content, safe)
+        described = f"Content-Type: application/json\r\nContent-Length: {len(content)}\r\n" if method != "GET" else ""
+        request = address.head(method, path, self.api_key, described) + content
+        status, headers, reply = await address.pool().exchange(request, safe, self._probe(address))
         self._answered = True
         if not 200 <= status < 300:
             raise _refusal(status, headers, reply)
         return reply
 
-    async def _hold(self, path: str, headers: str, expected: int) -> _Link:
+    async def _hold(self, address: _Address, path: str, headers: str, expected: int) -> tuple[_Address, _Link]:
         """Opens a connection of its own for a reply that does not end."""
-        head = self._head("GET", path, headers)
-        link = await self._pool().connect()
+        head = address.head("GET", path, self.api_key, headers)
+        link = await address.pool().open(self._probe(address))
         try:
             status = await link.ask(head)
             self._answered = True
@@ -1220,21 +1414,13 @@ class AsyncBeacon:
         except BaseException:
             link.close()
             raise
-        return link
+        return address, link
 
-    def _head(self, method: str, path: str, headers: str) -> bytes:
-        key = self.api_key
-        if not path.startswith("/") or " " in path or not f"{method}{path}{key}".isprintable():
-            raise ValueError("a path must begin with a slash, and neither it nor the API key can hold a space or a line break")
-        bearer = f"Authorization: Bearer {key}\r\n" if key else ""
-        start = f"{method} {self._url.path}{path} HTTP/1.1\r\nHost: {self._url.netloc}\r\nUser-Agent: beacon.py\r\n"
-        return f"{start}{bearer}{headers}\r\n".encode()
+    def _probe(self, address: _Address) -> Probe | None:
+        return address.alive if self._addresses.several else None
 
     def _pool(self) -> _Pool:
-        scope = self._pool_type.scope()
-        if self._held is None or self._held[0] != scope:
-            self._held = scope, _pools.setdefault((scope, self._address), self._pool_type(*self._address))
-        return self._held[1]
+        return self._addresses.current.pool()
 
 
 def _sealed(pulse: Fields, identity: Identity | None, prefix: str) -> str:
@@ -1286,7 +1472,7 @@ class Socket:
 class Beacon:
     """AsyncBeacon's options and methods, blocking. Threads may share one."""
 
-    def __init__(self, base: str | None = None, **options: Any) -> None:
+    def __init__(self, base: str | Iterable[str] | None = None, **options: Any) -> None:
         self._core: AsyncBeacon = _BlockingCore(base, **options)
 
     def __enter__(self) -> Beacon:
