@@ -26,10 +26,15 @@ const defaultURL = "http://127.0.0.1:8080"
 
 // nodeFlags are shared by every command that calls a node as an entity or a stranger.
 type nodeFlags struct {
+	keyFlags
+	JSON bool `help:"Print JSON, one value to a line."`
+}
+
+// keyFlags say which node to call, and where its keys are.
+type keyFlags struct {
 	URL    string `env:"BEACON_URL" default:"http://127.0.0.1:8080" help:"The node, or several nodes of a cluster with commas between them."`
 	Domain string `env:"BEACON_DOMAIN" placeholder:"NAME" help:"The node's domain, if it is not the host in --url."`
 	Keys   string `env:"BEACON_KEYS" placeholder:"DIR" help:"Where keys are kept. Default: beacon in your config folder."`
-	JSON   bool   `help:"Print JSON, one value to a line."`
 }
 
 // keyring is the keys for one node or cluster, in a folder for each address. <entity>.key is a private key,
@@ -37,12 +42,12 @@ type nodeFlags struct {
 // names the entity of a beacon that has another handle.
 type keyring struct {
 	*client.Client
-	flags *nodeFlags
+	flags *keyFlags
 	root  string
 	dir   string // the folder in use
 }
 
-func (f *nodeFlags) client() (*client.Client, error) {
+func (f *keyFlags) client() (*client.Client, error) {
 	c, err := client.New(cmp.Or(f.URL, defaultURL))
 	if err != nil {
 		return nil, err
@@ -57,7 +62,7 @@ func (f *nodeFlags) client() (*client.Client, error) {
 	return c, nil
 }
 
-func (f *nodeFlags) keyring() (*keyring, error) {
+func (f *keyFlags) keyring() (*keyring, error) {
 	c, err := f.client()
 	if err != nil {
 		return nil, err
@@ -76,7 +81,7 @@ func (f *nodeFlags) keyring() (*keyring, error) {
 }
 
 // as returns a client that acts as the owner of a beacon, or as a stranger if that is "".
-func (f *nodeFlags) as(beacon string) (*client.Client, error) {
+func (f *keyFlags) as(beacon string) (*client.Client, error) {
 	k, err := f.keyring()
 	if err != nil {
 		return nil, err

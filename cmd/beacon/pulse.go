@@ -46,14 +46,11 @@ func (c *pulseCommand) Validate() error {
 }
 
 func (c *pulseCommand) Run(ctx context.Context) error {
-	if c.To != "" && c.To != "*" && !strings.Contains(c.To, ":") {
-		c.To = "beacon:" + c.To
-	}
 	node, err := c.as(c.Beacon)
 	if err != nil {
 		return err
 	}
-	pulse := client.Pulse{To: c.To, Kind: c.Kind, Phase: c.Phase, Tags: c.Tag, Private: c.Private, IdempotencyKey: c.IdempotencyKey}
+	pulse := client.Pulse{To: client.Address(c.To), Kind: c.Kind, Phase: c.Phase, Tags: c.Tag, Private: c.Private, IdempotencyKey: c.IdempotencyKey}
 	if c.Payload == "-" || c.Payload == "" && c.Kind == "" {
 		return c.sendLines(ctx, node, pulse, os.Stdin)
 	}

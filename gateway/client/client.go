@@ -232,7 +232,7 @@ func refusal(a *address, response *http.Response) error {
 const maxAttempts = 20
 
 // pause waits before another attempt, and returns an error if there should be none. A refusal that says when to come
-// back is waited out; any other is final.
+// back is waited out, if that is before ctx's deadline; any other is final.
 func (c *Client) pause(ctx context.Context, cause error, attempt int) error {
 	wait, attempts := min(50*time.Millisecond<<min(attempt, 7), 4*time.Second), maxAttempts
 	if c.several() && IsAway(cause) {
@@ -245,7 +245,7 @@ func (c *Client) pause(ctx context.Context, cause error, attempt int) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if attempt >= attempts {
+	if deadline, limited := ctx.Deadline(); attempt >= attempts || limited && time.Until(deadline) < wait {
 		return cause
 	}
 	if c.Waiting != nil {

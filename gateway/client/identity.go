@@ -150,6 +150,11 @@ func (c *Client) made(ctx context.Context, declared []byte, handle string) (*pro
 	if named := canon.Member(declared, "handle"); !canon.IsNull(named) {
 		handle, _ = canon.Text(named)
 	}
+	return c.Own(ctx, handle)
+}
+
+// Own returns one of the entity's beacons, by its handle.
+func (c *Client) Own(ctx context.Context, handle string) (*protocol.Beacon, error) {
 	me, err := c.Me(ctx)
 	if err != nil {
 		return nil, err
@@ -157,7 +162,7 @@ func (c *Client) made(ctx context.Context, declared []byte, handle string) (*pro
 	if i := slices.IndexFunc(me.Beacons, func(b protocol.Beacon) bool { return b.Handle == handle }); i >= 0 {
 		return &me.Beacons[i], nil
 	}
-	return nil, protocol.BadChallenge.Errorf("the challenge expired before %s was made; try again", handle)
+	return nil, protocol.NotFound.Errorf("entity %s has no beacon %s", me.Entity.Handle, handle)
 }
 
 func optional(text string) *string {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"net/http"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -25,6 +26,14 @@ type Pulse struct {
 	IdempotencyKey string `json:"idempotency_key,omitempty"`
 	HopLimit       *int   `json:"hop_limit,omitzero"`
 	FanoutBudget   *int   `json:"fanout_budget,omitzero"`
+}
+
+// Address returns a pulse's To as a person writes it, where a bare handle means that beacon.
+func Address(to string) string {
+	if to == "" || to == "*" || strings.Contains(to, ":") {
+		return to
+	}
+	return "beacon:" + to
 }
 
 // sealer finishes one beacon's pulses.

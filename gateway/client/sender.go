@@ -117,7 +117,7 @@ func (s *Sender) run(ctx context.Context, ws socket) {
 			var progressed bool
 			if owed, progressed, cause = s.converse(ctx, ws, owed); cause == nil {
 				return
-			} else if progressed {
+			} else if progressed || len(owed) == 0 {
 				attempt = 0
 			}
 			cause = s.client.blame(ctx, ws.at, cause)

@@ -45,12 +45,12 @@ const special = {
     }, { since, cursorFile: cursor_file });
     return stream.done;
   },
-  converse: ([messages, count]) => new Promise((resolve) => {
-    const socket = client.socket(), heard = [];
+  converse: ([messages, count], { several }) => Promise.resolve(several ? client.openSocket() : client.socket()).then((socket) => new Promise((resolve) => {
+    const heard = [];
     socket.addEventListener('open', () => messages.forEach((message) => socket.send(beacon.canonical(message))));
     socket.addEventListener('message', ({ data }) => heard.push(beacon.parse(data)) === count && socket.close());
     socket.addEventListener('close', () => resolve(heard));
-  }),
+  })),
 };
 
 for (let line; (line = await hear());) {

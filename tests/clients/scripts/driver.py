@@ -61,7 +61,7 @@ class Special:
             if not hear():
                 return events.close() if Client is beacon.Beacon else wait(events.aclose())
 
-    def converse(self, messages, count):
+    def converse(self, messages, count, several=False):
         opened = wait(self.client.socket())
         for message in messages:
             wait(opened.send(message))
