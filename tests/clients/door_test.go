@@ -84,9 +84,9 @@ func (d *door) kill() {
 	d.hangUp()
 }
 
-// doors returns some doors to a node, and their addresses.
-func doors(t *testing.T, n *node.Node, count int) (all []*door, urls []string) {
-	for range count {
+// doors returns three doors to a node, and their addresses.
+func doors(t *testing.T, n *node.Node) (all []*door, urls []string) {
+	for range 3 {
 		d := newDoor(t, n)
 		all, urls = append(all, d), append(urls, d.URL)
 	}

@@ -25,7 +25,7 @@ func together(t *testing.T, test func(*testing.T, flavour), inGo func(*testing.T
 func TestAKilledAndThenAFrozenNodeAreLeft(t *testing.T) {
 	together(t, func(t *testing.T, f flavour) {
 		n := swarm(t)
-		door, urls := doors(t, n, 3)
+		door, urls := doors(t, n)
 		dir := home(t, n)
 		sender, listener := f.start(t, dir, "driver"), f.start(t, dir, "driver")
 		sender.call("agent", "fox.key", fox, named{"base": urls, "patience": 50})
@@ -94,7 +94,7 @@ func TestAnotherServerKeyGetsNoAPIKey(t *testing.T) {
 	other := swarm(t)
 	together(t, func(t *testing.T, f flavour) {
 		n := swarm(t)
-		door, urls := doors(t, n, 3)
+		door, urls := doors(t, n)
 		door[1].target.Store(other)
 		s := f.start(t, home(t, n), "driver")
 		key := s.call("agent", "fox.key", fox, named{"base": urls})

@@ -26,7 +26,7 @@ func goFox(t *testing.T, urls ...string) *client.Client {
 }
 
 func goLeavesKilledAndFrozen(t *testing.T) {
-	door, urls := doors(t, swarm(t), 3)
+	door, urls := doors(t, swarm(t))
 	goCarriesThrough(t, goFox(t, urls...), door[0].kill, door[1].freeze)
 }
 
@@ -109,7 +109,7 @@ func goSettlesLostReplies(t *testing.T) {
 
 func commandsKeepToTheirCluster(t *testing.T, other *node.Node) {
 	n := swarm(t)
-	door, urls := doors(t, n, 3)
+	door, urls := doors(t, n)
 	env := []string{"BEACON_KEYS=" + t.TempDir()}
 	run := func(code int, urls []string, args ...string) string {
 		t.Helper()

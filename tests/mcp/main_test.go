@@ -107,13 +107,12 @@ func (a *agent) call(tool string, arguments object) result {
 	return r
 }
 
-func (a *agent) refused(tool string, arguments object, mention string) result {
+func (a *agent) refused(tool string, arguments object, mention string) {
 	a.t.Helper()
 	r, failed := a.try(tool, arguments)
 	if !failed || !strings.Contains(r.text, mention) {
 		a.t.Errorf("%s should fail and mention %q: %s", tool, mention, r.text)
 	}
-	return r
 }
 
 func (a *agent) item(r result, i int) wire.Value {

@@ -45,12 +45,13 @@ const special = {
     }, { since, cursorFile: cursor_file });
     return stream.done;
   },
-  converse: ([messages, count], { several }) => Promise.resolve(several ? client.openSocket() : client.socket()).then((socket) => new Promise((resolve) => {
-    const heard = [];
+  async converse([messages, count], { several }) {
+    const socket = several ? await client.openSocket() : client.socket(), heard = [];
     socket.addEventListener('open', () => messages.forEach((message) => socket.send(beacon.canonical(message))));
     socket.addEventListener('message', ({ data }) => heard.push(beacon.parse(data)) === count && socket.close());
-    socket.addEventListener('close', () => resolve(heard));
-  })),
+    await new Promise((resolve) => socket.addEventListener('close', resolve));
+    return heard;
+  },
 };
 
 for (let line; (line = await hear());) {
