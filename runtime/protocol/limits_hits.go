@@ -2,7 +2,16 @@ package protocol
 
 // The hits protocol's limits.
 const (
-	hitsLimits Limit = hiveLimits + iota
+	HitsBodyBytes Limit = hiveLimits + iota
+	HitsPerBatch
+	HitsDayBytes
+	HitsPendingChecks
+	hitsLimits
 )
 
-var hitsRows = map[Limit]Row{}
+var hitsRows = map[Limit]Row{
+	HitsBodyBytes:     {"hits_body_bytes", 4 * mib, 4 * mib, "bytes in a batch of crawler hits"},
+	HitsPerBatch:      {"hits_per_batch", 500, 500, "crawler hits in a batch"},
+	HitsDayBytes:      {"hits_day_bytes", 4 * mib, 4 * mib, "bytes of distinct paths, and of agents, that one site's totals name in a day"},
+	HitsPendingChecks: {"hits_pending_checks", 10_000, 10_000, "crawler hits that wait for reverse DNS or a key directory"},
+}
