@@ -61,7 +61,7 @@ func Restoring(view *store.View, generation string) (bool, error) {
 	}
 	// A backup from before the first key names no generation, but its restore leaves a gap that retention did not make.
 	gaps, err := pulselog.LoadGaps(view)
-	return slices.ContainsFunc(gaps, func(gap protocol.Gap) bool { return gap.From > 0 }), err
+	return slices.ContainsFunc(gaps, func(gap protocol.Gap) bool { return gap.From > 1 }), err
 }
 
 // SaveComplete records that no key is missing in a generation.

@@ -67,7 +67,7 @@ func (p *Proof) open(host string, at protocol.Time) *signature {
 		return nil
 	}
 	base := strings.Join(append(lines, `"@signature-params": `+asReceived(p.Input, label)), "\n")
-	return &signature{signer, param(input.Params, "keyid"), base, protocol.Base64.EncodeToString(value)}
+	return &signature{signer, strings.Clone(param(input.Params, "keyid")), base, protocol.Base64.EncodeToString(value)}
 }
 
 // chooseInput returns the member that is tagged for Web Bot Auth, or else the first.

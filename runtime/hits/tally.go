@@ -23,9 +23,6 @@ func (c *Counts) Sum() (sum int64) {
 	return sum
 }
 
-// Negative reports whether any count is below zero, as some of a correction's are.
-func (c *Counts) Negative() bool { return slices.Min(c[:]) < 0 }
-
 // Column counts hits by a name.
 type Column map[string]*Counts
 
@@ -68,8 +65,9 @@ func parseSource(name string) (s source) {
 	return s
 }
 
-// Count adds each hit n times.
-func (t Tally) Count(hits []Hit, n int64) {
+// TallyOf counts hits.
+func TallyOf(hits []Hit) Tally {
+	t := Tally{Column{}, make(Column, len(hits))}
 	sources := map[source]*Counts{} // so that a name is joined once
 	for i := range hits {
 		h := &hits[i]
@@ -79,9 +77,18 @@ func (t Tally) Count(hits []Hit, n int64) {
 			counts = t.Sources.At(from.name())
 			sources[from] = counts
 		}
-		counts[h.State] += n
-		t.Paths.At(h.Path)[h.State] += n
+		counts[h.State]++
+		t.Paths.At(h.Path)[h.State]++
 	}
+	return t
+}
+
+// Move adds the correction for a hit that has been counted, and now gets another verdict.
+func (t Tally) Move(h Hit, to Verdict) {
+	t.Sources.At(source{h.Client, h.Signer}.name())[h.State]--
+	t.Sources.At(source{h.Client, to.Signer}.name())[to.State]++
+	t.Paths.At(h.Path)[h.State]--
+	t.Paths.At(h.Path)[to.State]++
 }
 
 // Other stands for the names that a day's totals had no room for.
@@ -150,5 +157,5 @@ func (c *Counts) covers(correction *Counts) bool {
 	if c != nil {
 		after.Add(c)
 	}
-	return !after.Negative()
+	return slices.Min(after[:]) >= 0
 }
