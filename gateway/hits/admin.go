@@ -73,11 +73,11 @@ func (s *Server) addKey(r *http.Request) (*hits.Grant, error) {
 	if err != nil {
 		return nil, err
 	}
-	writes := []store.Write{hitsstore.SaveKey(hash, &grant.Key)}
-	if !restoring { // so that a restore from here on is noticed
-		writes = append(writes, hitsstore.SaveComplete(s.Notary.Generation()))
+	complete := s.Notary.Generation() // by which a later restore is noticed
+	if restoring {
+		complete = "none"
 	}
-	return &grant, s.Write(r.Context(), writes, core.Essential)
+	return &grant, s.Write(r.Context(), []store.Write{hitsstore.SaveKey(hash, &grant.Key), hitsstore.SaveComplete(complete)}, core.Essential)
 }
 
 // revokeKey keeps the record, so that the key gets 401 even after a restore.

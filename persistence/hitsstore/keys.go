@@ -65,4 +65,6 @@ func Restoring(view *store.View, generation string) (bool, error) {
 }
 
 // SaveComplete records that no key is missing in a generation.
-func SaveComplete(generation string) store.Write { return catalog.Save(state("generation"), generation) }
+func SaveComplete(generation string) store.Write {
+	return catalog.Save(state("generation"), generation)
+}

@@ -56,7 +56,9 @@ type source struct {
 	signer string
 }
 
-func (s source) name() string { return s.Provider + "\t" + s.Agent + "\t" + s.Category + "\t" + s.signer }
+func (s source) name() string {
+	return s.Provider + "\t" + s.Agent + "\t" + s.Category + "\t" + s.signer
+}
 
 func parseSource(name string) (s source) {
 	s.Provider, name, _ = strings.Cut(name, "\t")
