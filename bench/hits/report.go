@@ -14,6 +14,7 @@ import (
 	"beacon/persistence/store"
 	"beacon/runtime/hits"
 	"beacon/runtime/protocol"
+	"beacon/runtime/signing"
 )
 
 const days = 30
@@ -34,7 +35,7 @@ func (o *options) timeReport(ctx context.Context, stored int) error {
 		return err
 	}
 	defer server.Close()
-	data, err := folder.Create(server.Data(), "localhost")
+	data, err := folder.Create(server.Data(), "localhost", signing.NewKey())
 	if err != nil {
 		return err
 	}

@@ -52,9 +52,13 @@ func serveDNS(t *testing.T, records map[string]string) (address string) {
 	return conn.LocalAddr().String()
 }
 
-// serveOnline is the only way in which these tests go online: with a source and a resolver of their own, on loopback.
+// onlineFlags is the only way in which these tests go online: with a source and a resolver of their own, on loopback.
+func onlineFlags(source, resolver string) []string {
+	return []string{"--hits-online", "--hits-source", "OpenAI=" + source, "--hits-resolver", resolver}
+}
+
 func serveOnline(t *testing.T, source string, records map[string]string, flags ...string) *site {
-	return serve(t, append(flags, "--hits-online", "--hits-source", "OpenAI="+source, "--hits-resolver", serveDNS(t, records))...)
+	return serve(t, append(flags, onlineFlags(source, serveDNS(t, records))...)...)
 }
 
 func serveHTTP(t *testing.T, handle http.HandlerFunc) string {

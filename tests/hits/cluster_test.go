@@ -1,0 +1,34 @@
+package hits
+
+import (
+	"net/http"
+	"testing"
+
+	"beacon/tests/node"
+	"beacon/tests/wire"
+)
+
+func TestAnyNodeOfAClusterTakesHits(t *testing.T) {
+	t.Parallel()
+	dns := serveDNS(t, map[string]string{"1.9.9.127.in-addr.arpa.": "a.crawl.amazonbot.amazon.", "a.crawl.amazonbot.amazon.": "127.9.9.1"})
+	flags := append(onlineFlags(serveHTTP(t, http.NotFound), dns), "--hits-allow", "127.0.0.0/8")
+	leader, others := node.Leader(t, node.StartCluster(t, 3, append(flags, hitsOn...)...)...)
+	a, b := &site{Node: others[0], t: t}, &site{Node: others[1], t: t}
+	a.key = a.addKey("example.com", "--pulses")
+	b.key = a.key
+	b.send(hit("/b", "Amazonbot", "ip", "127.9.9.1"))
+	a.report().Want("total.hits", 1)
+	a.await("verified", 1)
+
+	leader.Kill()
+	node.Leader(t, others...)
+	node.AwaitReady(t, others...)
+	a.send(hit("/a", gptBot, "ip", "127.9.9.1"))
+	stored := b.stored()
+	stored["/b"].Want("verification", "verified", "address", stored["/a"].Str("address"))
+	wire.Equal(t, "pulses", wire.Pluck(wire.Connect(t, b.URL).Pulses("/v1/channels/hits.example.com"), "payload.path"), []string{"/b", "/a"})
+
+	b.Kill()
+	a.post("unknown", "{}").refused(503, "INTERNAL_ERROR") // cut off, it cannot know that
+	a.check()
+}
