@@ -39,7 +39,7 @@ func (a *Actor) login(c *round.Change, step *Login) error {
 	return nil
 }
 
-func (a *Actor) addBeacon(c *round.Change, step AddBeacon) error {
+func (a *Actor) addBeacon(c *round.Change, step *AddBeacon) error {
 	if err := a.act(c, step.KeyHash); err != nil {
 		return err
 	}

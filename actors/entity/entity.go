@@ -111,7 +111,7 @@ func (a *Actor) decide(c *round.Change) error {
 		return a.create(c, step)
 	case *Login:
 		return a.login(c, step)
-	case AddBeacon:
+	case *AddBeacon:
 		return a.addBeacon(c, step)
 	case Act:
 		return a.act(c, step.KeyHash)

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"beacon/gateway/client"
@@ -14,7 +15,7 @@ import (
 
 // Node is a Beacon node on which to acquire throw-away beacons.
 type Node struct {
-	URL      string
+	URL      string // or a cluster's, with commas between them; the members are then spread over those
 	Invite   string
 	Domain   signing.Domain
 	Unlisted bool // keeps them out of discovery
@@ -35,9 +36,10 @@ func (n Node) Acquire(ctx context.Context, count int, shape client.Declaration) 
 	if maps.Copy(declared, shape); n.Unlisted {
 		declared["visibility"] = protocol.Unlisted
 	}
-	members := make([]Member, count)
+	members, urls := make([]Member, count), strings.Split(n.URL, ",")
 	_, err := Calls{Workers: min(count, 16), Count: count}.Repeat(ctx, func(_, i int) error {
-		c, err := client.New(n.URL)
+		first := i % len(urls)
+		c, err := client.New(strings.Join(slices.Concat(urls[first:], urls[:first]), ","))
 		if err != nil {
 			return err
 		}

@@ -35,8 +35,12 @@ type contender struct {
 type starter func(context.Context, *trial) error
 
 // beacons returns plain Beacon, and then those of its variants that apply and are wanted.
-func beacons(binary string, apply bool, wanted []string) []contender {
-	field := []contender{{name: "beacon", ours: true, start: startBeacon(binary, load.Style{})}}
+func (o *options) beacons(binary string, apply bool) []contender {
+	start := startBeacon
+	if o.Cluster {
+		start = startBeaconCluster
+	}
+	field := []contender{{name: "beacon", ours: true, start: start(binary, load.Style{})}}
 	for _, v := range []struct {
 		name, title string
 		style       load.Style
@@ -45,8 +49,8 @@ func beacons(binary string, apply bool, wanted []string) []contender {
 		{"keyed", "with idempotency keys", load.Style{Keyed: true}},
 		{"both", "owner-signed (beforehand), with idempotency keys", load.Style{Signed: true, Keyed: true}},
 	} {
-		if apply && slices.Contains(wanted, v.name) {
-			field = append(field, contender{name: v.name, title: v.title, ours: true, start: startBeacon(binary, v.style)})
+		if apply && slices.Contains(o.Variants, v.name) {
+			field = append(field, contender{name: v.name, title: v.title, ours: true, start: start(binary, v.style)})
 		}
 	}
 	return field
@@ -58,15 +62,20 @@ func startBeacon(binary string, style load.Style) starter {
 		if err := t.restart(); err != nil {
 			return err
 		}
-		cast := t.plan
-		cast.Subscribers = max(cast.Subscribers, min(t.stored+t.idle, 1))
-		system, err := load.Node{URL: t.URL()}.Cast(ctx, cast, style)
-		if t.system = system; err == nil && t.idle > 0 {
-			// They share a channel, as on the peers. Acquiring thousands of inboxes would leave garbage for them to reuse.
-			system.Channels = []string{strings.TrimPrefix(system.To[0], "channel:")}
-		}
-		return err
+		return t.cast(ctx, style)
 	}
+}
+
+// cast acquires the trial's beacons.
+func (t *trial) cast(ctx context.Context, style load.Style) error {
+	cast := t.plan
+	cast.Subscribers = max(cast.Subscribers, min(t.stored+t.idle, 1))
+	system, err := load.Node{URL: t.cluster.URLs()}.Cast(ctx, cast, cmp.Or(style, t.style))
+	if t.system = system; err == nil && t.idle > 0 {
+		// They share a channel, as on the peers. Acquiring thousands of inboxes would leave garbage for them to reuse.
+		system.Channels = []string{strings.TrimPrefix(system.To[0], "channel:")}
+	}
+	return err
 }
 
 // program is a peer's binary, and the version that the targets were set against.
@@ -77,9 +86,9 @@ var (
 	centrifugo = program{"centrifugo", "github.com/centrifugal/centrifugo/v6", "v6.9.1", "version"}
 )
 
-func findPeers(ctx context.Context, wanted []string) (peers []contender, versions []string, err error) {
+func (o *options) findPeers(ctx context.Context) (peers []contender, versions []string, err error) {
 	for _, name := range []string{jetSync, jetDefault, centrifugoName} {
-		if !slices.Contains(wanted, name) {
+		if !slices.Contains(o.Peers, name) || o.Cluster && name == centrifugoName {
 			continue
 		}
 		p := natsServer
@@ -91,10 +100,12 @@ func findPeers(ctx context.Context, wanted []string) (peers []contender, version
 			return nil, nil, err
 		}
 		peer := contender{name: name, title: "JetStream " + name}
-		switch name {
-		case jetSync:
+		switch {
+		case o.Cluster:
+			peer.title, peer.start = peer.title+", 3 replicas", startJetStreamCluster(path, name == jetSync)
+		case name == jetSync:
 			peer.start = startJetStream(path, true, atomic) // the other ways sync each message
-		case jetDefault:
+		case name == jetDefault:
 			peer.start, peer.fastBatches = startJetStream(path, false, pipelined), startJetStream(path, false, fast)
 		default:
 			peer.title, peer.start = "Centrifugo", startCentrifugo(path)

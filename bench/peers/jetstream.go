@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"time"
 
 	"github.com/gorilla/websocket"
 
+	"beacon/bench/host"
 	"beacon/bench/load"
 )
 
@@ -33,7 +35,7 @@ const (
 
 // jetStream is one stream on file storage, with one subject.
 type jetStream struct {
-	url      string
+	urls     []string // a replica on each
 	batching batching
 }
 
@@ -45,29 +47,41 @@ func startJetStream(path string, sync bool, batches batching) starter {
 			j.batching = batches
 		}
 		start := func(sync bool) error {
-			durability := ""
-			if sync {
-				durability = "sync_interval: always"
-			}
-			file, err := configure(t.Server, "nats.conf", natsSettings, t.Data(), durability)
-			if err == nil {
-				err = t.Start(ctx, natsListening, path, "--config", file)
-			}
-			j.url = t.URL()
+			err := startNATS(ctx, t.Server, path, sync, "")
+			j.urls = []string{t.URL()}
 			return err
 		}
 		t.system, t.restart = j, func() error { return start(sync) }
 		if err := start(sync && t.stored == 0); err != nil {
 			return err
 		}
-		c, err := dialNATS(ctx, j.url, "setup", nil)
-		if err != nil {
-			return err
-		}
-		defer c.Close()
-		const stream = `{"name":"S","subjects":["s"],"storage":"file","max_consumers":1000000,"allow_atomic":%t,"allow_batched":%t}`
-		return c.call("STREAM.CREATE.S", fmt.Sprintf(stream, j.batching == atomic, j.batching == fast), func([]byte) {})
+		return j.create(ctx)
 	}
+}
+
+func startNATS(ctx context.Context, server *host.Server, path string, sync bool, more string) error {
+	durability := ""
+	if sync {
+		durability = "sync_interval: always"
+	}
+	file, err := configure(server, "nats.conf", natsSettings+"%s", server.Data(), durability, more)
+	if err != nil {
+		return err
+	}
+	return server.Start(ctx, natsListening, path, "--config", file)
+}
+
+func (j *jetStream) create(ctx context.Context) error {
+	c, err := dialNATS(ctx, j.urls[0], "setup", nil)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	if len(j.urls) > 1 { // a cluster with no leader yet drops the request
+		defer time.AfterFunc(2*time.Second, func() { _ = c.Close() }).Stop()
+	}
+	const stream = `{"name":"S","subjects":["s"],"storage":"file","num_replicas":%d,"max_consumers":1000000,"allow_atomic":%t,"allow_batched":%t}`
+	return c.call("STREAM.CREATE.S", fmt.Sprintf(stream, len(j.urls), j.batching == atomic, j.batching == fast), func([]byte) {})
 }
 
 // publisher puts all that is queued into one frame.
@@ -80,7 +94,7 @@ type publisher struct {
 }
 
 func (j *jetStream) Sender(ctx context.Context, lane load.Lane) (load.Sender, error) {
-	c, err := dialNATS(ctx, j.url, "r"+strconv.Itoa(lane.Index), lane.Drained)
+	c, err := dialNATS(ctx, j.urls[lane.Index%len(j.urls)], "r"+strconv.Itoa(lane.Index), lane.Drained)
 	if err == nil && j.batching == fast {
 		err = c.say("SUB %s.> 3\r\n", c.inbox)
 	}
@@ -167,7 +181,7 @@ type consumer struct {
 }
 
 func (j *jetStream) Subscriber(ctx context.Context, index int, replay bool) (load.Subscriber, error) {
-	conn, err := dialNATS(ctx, j.url, "d"+strconv.Itoa(index), nil)
+	conn, err := dialNATS(ctx, j.urls[index%len(j.urls)], "d"+strconv.Itoa(index), nil)
 	if err != nil {
 		return nil, err
 	}

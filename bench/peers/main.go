@@ -22,6 +22,7 @@ type options struct {
 	Rows     []string `default:"${rows}" enum:"${rows}" help:"The workloads."`
 	Peers    []string `default:"sync,default,centrifugo" enum:"sync,default,centrifugo,none" help:"The peers, or none; sync and default are JetStream."`
 	Variants []string `default:"signed,keyed,both" enum:"signed,keyed,both,none" help:"Beacon's further rows for sending, or none."`
+	Cluster  bool     `help:"Compare three nodes of each, in the rows single, pipelined and cpu."`
 	Runs     int      `default:"5" help:"Runs of each system in each row."`
 	Seconds  float64  `default:"1.5" help:"Length of a run."`
 	Stored   int      `default:"1000000" help:"Pulses to replay."`
@@ -50,7 +51,7 @@ func main() {
 }
 
 func (o *options) compare(ctx context.Context) error {
-	peers, versions, err := findPeers(ctx, o.Peers)
+	peers, versions, err := o.findPeers(ctx)
 	if err != nil {
 		return err
 	}
@@ -59,12 +60,15 @@ func (o *options) compare(ctx context.Context) error {
 		return err
 	}
 	defer remove()
+	if o.Cluster {
+		peers = append(peers, contender{name: loneName, title: "Beacon, one node", start: startBeacon(binary, load.Style{})})
+	}
 	r := &report{Hardware: host.Hardware(), Versions: versions, Runs: o.Runs, Seconds: o.Seconds, peers: peers}
 	for _, w := range o.workloads() {
 		if !slices.Contains(o.Rows, w.name) {
 			continue
 		}
-		ours := beacons(binary, w.variants, o.Variants)
+		ours := o.beacons(binary, w.variants)
 		r.add(w, ours, o.interleave(ctx, w, append(slices.Clone(ours), peers...), r))
 		if ctx.Err() != nil {
 			return errors.New("interrupted")

@@ -16,6 +16,7 @@ import (
 // trial is one run of a workload, on a new server.
 type trial struct {
 	*host.Server
+	cluster host.Cluster // Server, and any others
 	workload
 	system  load.System
 	restart func() error // nil for a server that stores nothing
@@ -29,8 +30,12 @@ func (o *options) try(ctx context.Context, w workload, c contender, label string
 	if err != nil {
 		return nil, err
 	}
-	defer server.Close()
-	t := &trial{Server: server, workload: w, profileSpan: o.span()}
+	t := &trial{Server: server, cluster: host.Cluster{server}, workload: w, profileSpan: o.span()}
+	defer func() {
+		for _, s := range t.cluster {
+			s.Close()
+		}
+	}()
 	if o.Profile != "" && c.ours {
 		t.profileFile = filepath.Join(o.Profile, label+".prof")
 	}
@@ -47,13 +52,18 @@ func (t *trial) profile(ctx context.Context) (wait func() error) {
 	return t.Profile(ctx, t.profileFile, t.profileSpan)
 }
 
+func (t *trial) load(ctx context.Context) (load.Result, error) {
+	profiled := func() error { return nil }
+	begin := sync.OnceFunc(func() { profiled = t.profile(ctx) })
+	t.plan.Progress = func(load.Result) { begin() } // after the signing and connecting
+	result, err := load.Run(ctx, t.system, t.plan)
+	return result, cmp.Or(err, profiled())
+}
+
 func timed(figure func(load.Result) float64) func(context.Context, *trial) ([]float64, error) {
 	return func(ctx context.Context, t *trial) ([]float64, error) {
-		profiled := func() error { return nil }
-		begin := sync.OnceFunc(func() { profiled = t.profile(ctx) })
-		t.plan.Progress = func(load.Result) { begin() } // after the signing and connecting
-		result, err := load.Run(ctx, t.system, t.plan)
-		return []float64{figure(result)}, cmp.Or(err, profiled())
+		result, err := t.load(ctx)
+		return []float64{figure(result)}, err
 	}
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"beacon/bench/load"
@@ -14,9 +15,10 @@ type workload struct {
 	plan     load.Plan
 	run      func(context.Context, *trial) ([]float64, error) // a figure for each measure, or for the first few
 	measures []measure
-	variants bool // Beacon runs it with signatures and keys too
-	stored   int  // pulses that must be kept for a replay
-	idle     int  // connections that only wait
+	style    load.Style // of every Beacon in it
+	variants bool       // Beacon runs it with signatures and keys too
+	stored   int        // pulses that must be kept for a replay
+	idle     int        // connections that only wait
 }
 
 // measure is a row's meaning.
@@ -34,6 +36,13 @@ type target struct {
 }
 
 func (o *options) workloads() []workload {
+	if o.Cluster {
+		return o.clusterWorkloads()
+	}
+	return o.loneWorkloads()
+}
+
+func (o *options) loneWorkloads() []workload {
 	sending := func(name, title string, senders, inFlight, batch int, t target) workload {
 		plan := load.Plan{Senders: senders, InFlight: inFlight, Batch: batch, Duration: o.span()}
 		return workload{name: name, plan: plan, run: timed(func(r load.Result) float64 { return r.Rate }), variants: true,
@@ -68,7 +77,7 @@ func (o *options) workloads() []workload {
 
 func workloadNames() string {
 	var names []string
-	for _, w := range new(options).workloads() {
+	for _, w := range slices.Concat(new(options).loneWorkloads(), new(options).clusterWorkloads()[2:]) {
 		names = append(names, w.name)
 	}
 	return strings.Join(names, ",")

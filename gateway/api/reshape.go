@@ -103,7 +103,7 @@ func (s *Server) addBeacon(c *call) error {
 	if err != nil {
 		return err
 	}
-	if err := s.change(c, change.Then(wave.Entity(owner.ID), entity.AddBeacon{KeyHash: c.caller.KeyHash, Beacon: create})); err != nil {
+	if err := s.change(c, change.Then(wave.Entity(owner.ID), &entity.AddBeacon{KeyHash: c.caller.KeyHash, Beacon: create})); err != nil {
 		return err
 	}
 	return s.grant(c, protocol.Grant{}, create)

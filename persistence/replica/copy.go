@@ -2,6 +2,7 @@ package replica
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
 	"log/slog"
 	"net"
@@ -47,18 +48,23 @@ func (r *Replica) sendCopy(to raft.ServerAddress, index uint64) error {
 	}
 	defer view.Close()
 	slog.Info("copying the data to a node", "node", hostOf(to))
-	for from, more := store.Key(nil), true; more; more = from != nil {
-		var writes []store.Write
-		if writes, from, err = view.Export(from, copyBytes); err != nil {
-			return err
-		}
-		_ = conn.SetDeadline(time.Now().Add(copyTime))
-		frame := store.AppendWrites(store.AppendField(binary.AppendUvarint(nil, view.Seq), []byte(from)), writes)
-		if err := cmp.Or(send(conn, frame), r.ctx.Err()); err != nil {
-			return err
-		}
+	defer context.AfterFunc(r.ctx, func() { _ = conn.Close() })()
+	if err := stream(conn, view, copyBytes); err != nil {
+		return err
 	}
 	_, err = hear(conn)
+	return err
+}
+
+// stream sends frames, each with the view's seq, the key that the next begins at, and the writes up to there.
+func stream(conn net.Conn, view *store.View, frameBytes int) (err error) {
+	for from, more := store.Key(nil), true; more && err == nil; more = from != nil {
+		var writes []store.Write
+		if writes, from, err = view.Export(from, frameBytes); err == nil {
+			_ = conn.SetDeadline(time.Now().Add(copyTime))
+			err = send(conn, store.AppendWrites(store.AppendField(binary.AppendUvarint(nil, view.Seq), []byte(from)), writes))
+		}
+	}
 	return err
 }
 

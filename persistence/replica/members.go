@@ -20,7 +20,7 @@ const (
 )
 
 const (
-	orderTime = 10 * time.Second
+	orderTime = 4 * time.Second
 	// away is how long a member may be silent before it counts as gone.
 	away = 3 * heartbeat
 )
@@ -179,6 +179,7 @@ func (r *Replica) transfer(node *raft.Raft, address string) error {
 	if _, led := r.Leader.Await(ctx.Done(), func(l Leader) bool { return l.server == heir.Address }); !led {
 		return protocol.Retry("the node did not take over")
 	}
+	slog.Info("handed the leadership over", "to", hostOf(heir.Address))
 	return nil
 }
 

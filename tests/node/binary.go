@@ -32,13 +32,19 @@ func Main(m *testing.M) {
 	defer os.RemoveAll(dir)
 	Binary = filepath.Join(dir, "beacon.exe") // Windows needs the ending, and no other system minds it
 	args := []string{"build", "-ldflags=-s -w", "-o", Binary}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if Raced() {
 		args = append(args, "-race")
 	}
 	if output, err := exec.Command("go", append(args, "beacon/cmd/beacon")...).CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("cannot build beacon: %v\n%s", err, output))
 	}
 	m.Run()
+}
+
+// Raced reports whether the tests, and so the binary, have the race detector.
+func Raced() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // dependOnSources has `go test` see that these tests depend on the binary's source. It caches a result until a file

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"beacon/tests/node"
 )
@@ -50,6 +51,20 @@ func (c *Client) With(name, value string) *Client {
 	other := *c
 	other.header = c.header.Clone()
 	other.header.Set(name, value)
+	return &other
+}
+
+// At returns a client that sends the same headers to another node of the cluster.
+func (c *Client) At(url string) *Client {
+	other := *c
+	other.URL = url
+	return &other
+}
+
+// Within returns a client whose Try gives up after a time.
+func (c *Client) Within(d time.Duration) *Client {
+	other, limited := *c, *c.http
+	other.http, limited.Timeout = &limited, d
 	return &other
 }
 

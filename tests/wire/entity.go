@@ -97,6 +97,13 @@ func (c *Client) Acquire(prefix string, declaration Object) *Beacon {
 	return &Beacon{c.Bearer(apiKey), key, apiKey, grant.Str("entity.id"), grant.Str("beacon.id"), grant.Str("beacon.handle"), grant}
 }
 
+// Via returns the beacon as reached through another node of the cluster.
+func (b *Beacon) Via(url string) *Beacon {
+	other := *b
+	other.Client = b.At(url)
+	return &other
+}
+
 // Login replaces the entity's API key, and returns the beacon with the new one.
 func (b *Beacon) Login() *Beacon {
 	b.T.Helper()
