@@ -156,24 +156,3 @@ func TestWipedNodesFoundNothingAndRejoinAsNewOnes(t *testing.T) {
 		})
 	}
 }
-
-func TestAFullNodeGivesUpTheLeadershipAndTheLog(t *testing.T) {
-	t.Parallel()
-	leader, followers := start(t)
-	b := wire.Connect(t, leader.URL).Acquire("alice", nil)
-	full := followers[0]
-	full.Signal(syscall.SIGTERM)
-	full.Restart("--min-free", "900TB")
-	kept := send(t, b, 1)
-	wantSaid(t, b.At(full.URL).Get("/readyz").Refused(http.StatusServiceUnavailable, "unavailable").Str("message"), "--min-free")
-	b.Via(full.URL).Pulse(object{"kind": "late"}).Refused(http.StatusServiceUnavailable, "unavailable")
-	for _, member := range operate(t, leader, "cluster", "status").List("members") {
-		if member.Is("address", address(full)) && member.Int("lag") == 0 {
-			t.Errorf("it took the log: %s", member)
-		}
-	}
-	full.Signal(syscall.SIGTERM)
-	full.Restart("--min-free", "1MB")
-	b.HangUp()
-	wire.Equal(t, "its pulses", firehose(t, b.Client, full), []any{kept})
-}

@@ -14,17 +14,6 @@ import (
 	"beacon/tests/wire"
 )
 
-// smallDisk mounts a file system of 48 MB until the test ends.
-func smallDisk(t *testing.T) string {
-	t.Helper()
-	dir := t.TempDir()
-	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, "size=48m"); err != nil {
-		t.Skipf("this test needs the right to mount a tmpfs: %v", err)
-	}
-	t.Cleanup(func() { must(t, syscall.Unmount(dir, 0)) })
-	return dir
-}
-
 func (s server) awaitReadiness(status int) {
 	s.t.Helper()
 	node.Eventually(s.t, "a change in /readyz", func() bool { return s.Get("/readyz").Status == status })
@@ -56,7 +45,7 @@ func TestRetentionFreesADiskThatPulsesFilled(t *testing.T) {
 	for name, batch := range map[string][]object{"value log": bulk("*"), "tables": bulk("*")[:1]} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := startIn(t, filepath.Join(smallDisk(t), "data"), "--min-free", "24MB")
+			s := startIn(t, filepath.Join(node.SmallDisk(t), "data"), "--min-free", "24MB")
 			alice := s.Acquire("alice", nil)
 			taken := fill(alice, batch)
 			alice = alice.Login()
@@ -72,7 +61,7 @@ func TestRetentionFreesADiskThatPulsesFilled(t *testing.T) {
 
 func TestANodeOutlivesAnotherFileThatTakesTheLastByte(t *testing.T) {
 	t.Parallel()
-	disk := smallDisk(t)
+	disk := node.SmallDisk(t)
 	s := startIn(t, filepath.Join(disk, "data"), "--min-free", "8MB")
 	alice, hog := s.Acquire("alice", nil), filepath.Join(disk, "hog")
 	takeAll := func() {
