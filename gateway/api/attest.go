@@ -12,21 +12,20 @@ func (s *Server) card(c *call) error {
 	if err != nil {
 		return err
 	}
-	card, err := s.Notary.Card(b, now())
-	if err != nil {
-		return err
-	}
-	return c.reply(http.StatusOK, card)
+	return c.answer(s.Notary.Card(b, now()))
+}
+
+// verifyRequest is an attestation, or a signature with what it signs.
+type verifyRequest struct {
+	protocol.Attestation
+	Pubkey    string  `json:"pubkey"`
+	Message   *string `json:"message"`
+	Signature string  `json:"signature"`
 }
 
 // verify checks one of this node's attestations, or any entity's signature.
 func (s *Server) verify(c *call) error {
-	var request struct {
-		protocol.Attestation
-		Pubkey    string  `json:"pubkey"`
-		Message   *string `json:"message"`
-		Signature string  `json:"signature"`
-	}
+	var request verifyRequest
 	if err := c.decode(&request); err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package api
 
 import (
 	"cmp"
-	"net/http"
 	"strings"
 	"unicode/utf8"
 
@@ -28,21 +27,28 @@ func (c *call) search() (search protocol.Search, err error) {
 }
 
 func (s *Server) discover(c *call) error {
-	var after directory.Rank
-	search, badSearch := c.search()
-	room, badPage := c.paging(defaultPage, &after)
-	if err := cmp.Or(badSearch, badPage); err != nil {
-		return err
-	}
-	ranks, more, err := s.directory.Search(c.Context(), search, after, room.Items)
+	search, err := c.search()
 	if err != nil {
 		return err
 	}
-	page := protocol.Directory{Beacons: make([]protocol.Found, 0, len(ranks))}
+	return c.answer(s.findBeacons(c, search, defaultPage))
+}
+
+func (s *Server) findBeacons(c *call, search protocol.Search, size uint64) (*protocol.Directory, error) {
+	var after directory.Rank
+	room, err := c.paging(size, &after)
+	if err != nil {
+		return nil, err
+	}
+	ranks, more, err := s.directory.Search(c.Context(), search, after, room.Items)
+	if err != nil {
+		return nil, err
+	}
+	page := &protocol.Directory{Beacons: make([]protocol.Found, 0, len(ranks))}
 	for _, rank := range ranks {
 		b, err := s.beacon(rank.Handle)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if !room.Take(weigh(b)) {
 			more = true
@@ -53,7 +59,7 @@ func (s *Server) discover(c *call) error {
 		}
 	}
 	page.Paging = resumeAt(after, more)
-	return c.reply(http.StatusOK, page)
+	return page, nil
 }
 
 // weigh guesses the length of a beacon's JSON.
@@ -61,13 +67,15 @@ func weigh(b *protocol.Beacon) int {
 	return 512 + len(b.Purpose) + len(b.SignalSchema) + len(b.Processors) + len(b.Meta) + 64*(len(b.Offerings)+len(b.Channels)+len(b.Links))
 }
 
-func (s *Server) channels(c *call) error {
-	var from string
-	room, err := c.paging(fullPage, &from)
+func (s *Server) channels(c *call) error { return c.answer(s.findChannels(c, "", fullPage)) }
+
+// findChannels lists the channels from a name on, or from the call's cursor.
+func (s *Server) findChannels(c *call, from string, size uint64) (*protocol.Channels, error) {
+	room, err := c.paging(size, &from)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return s.read(c, func(view *store.View) (any, error) {
+	return store.Read(s.Store, func(view *store.View) (*protocol.Channels, error) {
 		page := new(protocol.Channels)
 		return page, pulselog.ScanChannels(view, from, func(name string, members int) bool {
 			if page.Paging = resumeAt(name, !room.Take(len(name))); !page.HasMore {

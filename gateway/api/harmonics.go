@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 	"math"
-	"net/http"
 	"strconv"
 
 	"beacon/actors/directory"
@@ -29,21 +28,27 @@ func (c *call) window() (float64, error) {
 func (s *Server) harmonics(c *call) (err error) {
 	channel := c.query.Get("channel")
 	if channel != "" {
-		channel, err = protocol.ParseChannel("channel", channel)
+		if channel, err = protocol.ParseChannel("channel", channel); err != nil {
+			return err
+		}
 	}
+	return c.answer(s.measure(c, channel, fullPage))
+}
+
+func (s *Server) measure(c *call, channel string, size uint64) (*protocol.Harmonics, error) {
 	var from directory.Place
 	minutes, badWindow := c.window()
-	room, badPage := c.paging(fullPage, &from)
-	if err := cmp.Or(err, badWindow, badPage); err != nil {
-		return err
+	room, badPage := c.paging(size, &from)
+	if err := cmp.Or(badWindow, badPage); err != nil {
+		return nil, err
 	}
 	since := protocol.Time(max(0, float64(now())-minutes*60_000))
 	page, err := s.directory.Resonance(c.Context(), channel, since, from, room.Items)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return c.reply(http.StatusOK, protocol.Harmonics{
+	return &protocol.Harmonics{
 		WindowMin: minutes, Beacons: page.Rhythms, Groups: harmonics.Groups(page.Rhythms), MutualLinks: page.MutualLinks,
 		Paging: resumeAt(page.Next, page.More),
-	})
+	}, nil
 }

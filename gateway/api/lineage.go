@@ -35,15 +35,19 @@ func (s *Server) lineage(c *call) error {
 		return err
 	}
 	return s.history(c, func(view *store.View, b *protocol.Beacon) (any, error) {
-		page, room := &lineage.Page{BeaconID: b.ID, Domain: s.domain()}, s.Limits.Max(protocol.PageBytes)
-		return page, catalog.ScanRevisions(view, b.Handle, int(from), func(r *lineage.Revision) bool {
-			if !full {
-				r.Snapshot = nil
-			}
-			page.Revisions, page.HasMore = append(page.Revisions, *r), r.Rev < b.Rev
-			room -= len(r.Snapshot) + len(r.Diff) + len(r.Changes)
-			return len(page.Revisions) < limit && room > 0
-		})
+		return s.revisions(view, b, int(from), limit, full)
+	})
+}
+
+func (s *Server) revisions(view *store.View, b *protocol.Beacon, from, limit int, full bool) (*lineage.Page, error) {
+	page, room := &lineage.Page{BeaconID: b.ID, Domain: s.domain()}, s.Limits.Max(protocol.PageBytes)
+	return page, catalog.ScanRevisions(view, b.Handle, from, func(r *lineage.Revision) bool {
+		if !full {
+			r.Snapshot = nil
+		}
+		page.Revisions, page.HasMore = append(page.Revisions, *r), r.Rev < b.Rev
+		room -= len(r.Snapshot) + len(r.Diff) + len(r.Changes)
+		return len(page.Revisions) < limit && room > 0
 	})
 }
 
@@ -55,6 +59,10 @@ func revisionOf(view *store.View, b *protocol.Beacon, rev uint64) (*lineage.Revi
 	return r, err
 }
 
+type oneRevision struct {
+	Revision *lineage.Revision `json:"revision"`
+}
+
 func (s *Server) revision(c *call) error {
 	rev, err := parseNumber("rev", c.PathValue("rev"))
 	if err != nil {
@@ -62,10 +70,14 @@ func (s *Server) revision(c *call) error {
 	}
 	return s.history(c, func(view *store.View, b *protocol.Beacon) (any, error) {
 		r, err := revisionOf(view, b, rev)
-		return struct {
-			Revision *lineage.Revision `json:"revision"`
-		}{r}, err
+		return oneRevision{r}, err
 	})
+}
+
+type difference struct {
+	From uint64         `json:"from"`
+	To   uint64         `json:"to"`
+	Diff jsontext.Value `json:"diff"`
 }
 
 func (s *Server) diff(c *call) error {
@@ -78,29 +90,27 @@ func (s *Server) diff(c *call) error {
 			return nil, err
 		}
 		diff, err := lineage.Diff(before.Snapshot, after.Snapshot)
-		return struct {
-			From uint64         `json:"from"`
-			To   uint64         `json:"to"`
-			Diff jsontext.Value `json:"diff"`
-		}{from, to, diff}, err
+		return difference{from, to, diff}, err
 	})
 }
 
 func (s *Server) verifyLineage(c *call) error {
-	return s.history(c, func(view *store.View, b *protocol.Beacon) (any, error) {
-		v := lineage.Verifier{Domain: s.domain(), ServerKey: s.Notary.Key.Public()}
-		err := catalog.ScanRevisions(view, b.Handle, 0, func(r *lineage.Revision) bool {
-			v.Add(r)
-			return c.Context().Err() == nil
-		})
-		if c.Context().Err() != nil {
-			return nil, protocol.Retry("the caller left")
-		}
-		verdict := v.Verdict()
-		if verdict.HeadHash != b.HeadHash {
-			verdict.Valid = false
-			verdict.Problems = append(verdict.Problems, lineage.Problem{Rev: b.Rev, Check: "head_hash", Message: "the lineage does not end at the beacon's head"})
-		}
-		return verdict, err
+	return s.history(c, func(view *store.View, b *protocol.Beacon) (any, error) { return s.verdict(c, view, b) })
+}
+
+func (s *Server) verdict(c *call, view *store.View, b *protocol.Beacon) (*lineage.Verdict, error) {
+	v := lineage.Verifier{Domain: s.domain(), ServerKey: s.Notary.Key.Public()}
+	err := catalog.ScanRevisions(view, b.Handle, 0, func(r *lineage.Revision) bool {
+		v.Add(r)
+		return c.Context().Err() == nil
 	})
+	if c.Context().Err() != nil {
+		return nil, protocol.Retry("the caller left")
+	}
+	verdict := v.Verdict()
+	if verdict.HeadHash != b.HeadHash {
+		verdict.Valid = false
+		verdict.Problems = append(verdict.Problems, lineage.Problem{Rev: b.Rev, Check: "head_hash", Message: "the lineage does not end at the beacon's head"})
+	}
+	return &verdict, err
 }

@@ -1,7 +1,6 @@
 package api
 
 import (
-	_ "embed"
 	"net/http"
 	"strings"
 
@@ -58,13 +57,4 @@ func (s *Server) limits(c *call) error {
 		send(c.w, http.StatusOK, encoded)
 	}
 	return err
-}
-
-//go:embed charter.txt
-var charter []byte
-
-func (*Server) charter(c *call) error {
-	c.w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = c.w.Write(charter)
-	return nil
 }

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"net/http"
+
 	"github.com/go-json-experiment/json"
 
 	"beacon/persistence/pulselog"
@@ -20,6 +22,14 @@ func (c *call) paging(absent uint64, position any) (pulselog.Bounds, error) {
 	}
 	limit, err := c.limit(absent)
 	return pulselog.Bounds{Items: limit, Bytes: c.server.Limits.Max(protocol.PageBytes)}, err
+}
+
+// answer replies with what a query found, or passes on its error. A page shows the same query's result.
+func (c *call) answer(found any, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, found)
 }
 
 // resumeAt ends a page with the position that paging reads back, if there is more.

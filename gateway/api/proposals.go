@@ -151,15 +151,17 @@ func (c *call) choice(name string, choices []string) (string, error) {
 	return "", nil
 }
 
-func (s *Server) proposals(c *call) error {
+func (s *Server) proposals(c *call) error { return c.answer(s.findProposals(c)) }
+
+func (s *Server) findProposals(c *call) (*protocol.Proposals, error) {
 	from := uint64(math.MaxUint64)
 	status, badStatus := c.choice("status", protocol.ProposalStatuses)
 	category, badCategory := c.choice("category", protocol.Categories)
 	room, badPage := c.paging(defaultPage, &from)
 	if err := cmp.Or(badStatus, badCategory, badPage); err != nil {
-		return err
+		return nil, err
 	}
-	return s.read(c, func(view *store.View) (any, error) {
+	return store.Read(s.Store, func(view *store.View) (*protocol.Proposals, error) {
 		page := new(protocol.Proposals)
 		return page, catalog.ScanProposals(view, status, category, from, func(p *catalog.Proposal) bool {
 			if page.Paging = resumeAt(p.Ordinal, !room.Take(len(p.Body)+len(p.Spec)+len(p.ReviewNote))); !page.HasMore {
@@ -171,13 +173,15 @@ func (s *Server) proposals(c *call) error {
 	})
 }
 
-func (s *Server) thread(c *call) error {
+func (s *Server) thread(c *call) error { return c.answer(s.findThread(c)) }
+
+func (s *Server) findThread(c *call) (*protocol.Thread, error) {
 	var from uint64
 	room, err := c.paging(defaultPage, &from)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return s.read(c, func(view *store.View) (any, error) {
+	return store.Read(s.Store, func(view *store.View) (*protocol.Thread, error) {
 		p, err := c.proposalIn(view)
 		if err != nil {
 			return nil, err

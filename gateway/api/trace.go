@@ -25,14 +25,17 @@ type tracing struct {
 	place  tracePlace
 }
 
-func (s *Server) trace(c *call) error {
+func (s *Server) trace(c *call) error { return c.answer(s.findTrace(c, c.caller, fullPage)) }
+
+// findTrace traces the pulse in the path, as far as someone may see it.
+func (s *Server) findTrace(c *call, who *caller, size uint64) (*protocol.Trace, error) {
 	t := &tracing{server: s}
-	room, err := c.paging(fullPage, &t.place)
+	room, err := c.paging(size, &t.place)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return s.read(c, func(view *store.View) (any, error) {
-		if t.record, err = s.traceable(view, c.caller, c.PathValue("id")); err != nil {
+	return store.Read(s.Store, func(view *store.View) (*protocol.Trace, error) {
+		if t.record, err = s.traceable(view, who, c.PathValue("id")); err != nil {
 			return nil, err
 		}
 		ancestry, err := pulselog.Ancestry(view, t.record)

@@ -19,6 +19,7 @@ import (
 	"io/fs"
 	"net/http"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -121,7 +122,9 @@ func SetHeaders(header http.Header) {
 // Wanted reports whether a request prefers a page: it names text/html, as a browser does, and ranks no type of plain
 // text or JSON as high. It tells caches that the reply depends on that.
 func Wanted(w http.ResponseWriter, r *http.Request) bool {
-	w.Header().Add("Vary", "Accept")
+	if !slices.Contains(w.Header().Values("Vary"), "Accept") {
+		w.Header().Add("Vary", "Accept")
+	}
 	var html, other float64
 	for choice := range strings.SplitSeq(strings.ToLower(strings.Join(r.Header.Values("Accept"), ",")), ",") {
 		mediaType, parameters, _ := strings.Cut(choice, ";")
