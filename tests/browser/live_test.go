@@ -33,13 +33,13 @@ func TestPagesFollowTheNode(t *testing.T) {
 
 	// The other tabs show that there was time for a paused one to change.
 	run(beacon, chromedp.Click(chromedp.CSS("#pause")))
-	for _, kind := range list("second", "third") {
+	for _, kind := range list("later", "final") {
 		sender.Pulse(object{"kind": kind}).OK()
 		home.until("document.body.innerText.includes('" + kind + "')")
 	}
-	lacks(t, beacon.text(), "second")
+	lacks(t, beacon.text(), "later")
 	run(beacon, chromedp.KeyEvent(" "))
-	beacon.until("document.body.innerText.includes('third')")
+	beacon.until("document.body.innerText.includes('final')")
 }
 
 func TestAFloodCostsATabNoMoreThanATrickle(t *testing.T) {

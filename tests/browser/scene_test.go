@@ -68,7 +68,7 @@ func stage(t *testing.T, n *node.Node, c *wire.Client) *scene {
 			s.reading(draw, i)
 		}
 	}
-	family := c.Get("/v1/pulses/" + s.warn() + "/trace").OK().List("family")
+	family := forecaster.Get("/v1/pulses/" + s.warn() + "/trace").OK().List("family")
 	s.relayed = family[len(family)-1].Str("id")
 
 	s.proposal = forecaster.Post("/v1/proposals", object{

@@ -20,14 +20,14 @@ export async function tour(base) {
     }, { since: 0 });
   });
 
-  const socket = await client.socket();
   const sealed = await client.seal('in-a-tab', { kind: 'by-socket' });
+  const socket = client.socket();
   const answer = await new Promise((resolve) => {
     socket.addEventListener('message', (/** @type {MessageEvent} */ message) => {
       const { type } = JSON.parse(message.data);
-      if (type !== 'auth') resolve(type);
+      if (type === 'auth') socket.send(JSON.stringify({ op: 'pulse', beacon: 'in-a-tab', pulse: sealed }));
+      else resolve(type);
     });
-    socket.send(JSON.stringify({ op: 'pulse', beacon: 'in-a-tab', pulse: sealed }));
   });
   socket.close();
 
