@@ -63,6 +63,7 @@ type shapeChanges struct{ protocol.Shape }
 
 func (shapeChanges) AllOptional()  {}
 func (verifyRequest) AllOptional() {}
+func (batchResult) AllOptional()   {}
 
 type declaration struct {
 	Handle string `json:"handle"`
@@ -101,6 +102,14 @@ type pulseRequest struct {
 
 type batchRequest struct {
 	Pulses []pulseRequest `json:"pulses"`
+}
+
+// batchResult has the counts or an error.
+type batchResult struct{ protocol.BatchResult }
+
+type batchReply struct {
+	protocol.BatchAck
+	Results []batchResult `json:"results"`
 }
 
 type tokenRequest struct {

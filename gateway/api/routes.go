@@ -75,7 +75,7 @@ func Routes() []Route {
 
 		{post, "/v1/beacons/{ref}/pulse", Key, "Send a pulse", (*Server).sendOne,
 			form{body: pulseRequest{}, reply: protocol.Ack{}, statuses: []int{http.StatusOK, http.StatusAccepted}}},
-		{post, "/v1/beacons/{ref}/pulses", Key, "Send a batch", (*Server).sendBatch, form{body: batchRequest{}, reply: protocol.BatchAck{}}},
+		{post, "/v1/beacons/{ref}/pulses", Key, "Send a batch", (*Server).sendBatch, form{body: batchRequest{}, reply: batchReply{}}},
 		{get, "/v1/beacons/{ref}/inbox", Reader, "What a beacon received", (*Server).inbox, pulseList},
 		{get, "/v1/beacons/{ref}/emissions", Public, "What a beacon sent and relayed", (*Server).emissions, pulseList},
 		{get, "/v1/channels/{name}", Public, "What was sent to a channel", (*Server).channel, pulseList},

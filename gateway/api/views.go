@@ -19,7 +19,7 @@ import (
 // How much of each list a page shows.
 const (
 	shownPulses    = 12
-	homeBeacons    = 6
+	homeBeacons    = 8
 	homeChannels   = 24
 	shownBeacons   = 24
 	shownChannels  = 200

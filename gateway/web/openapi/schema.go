@@ -25,7 +25,7 @@ type Schema struct {
 	Values      *Schema            `json:"additionalProperties,omitzero"`
 }
 
-// Partial marks a struct of which a caller may send any fields.
+// Partial marks a struct of which any field may be absent.
 type Partial interface{ AllOptional() }
 
 func standardTypes() map[reflect.Type]Schema {

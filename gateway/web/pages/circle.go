@@ -3,6 +3,8 @@ package pages
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"beacon/gateway/web/frame"
 	"beacon/runtime/canon"
@@ -19,10 +21,11 @@ const (
 
 const listedMembers = 16
 
-// Circle is a channel's listed members, most recently active first, and where their phases lie.
+// Circle is a channel's most recently active listed members, and where their phases lie.
 type Circle struct {
 	Members []Member // the first few
-	More    bool
+	More    bool     // than Members
+	Only    int      // how many were placed, if not all
 	Dots    []Dot
 	Labels  []Label
 	Groups  []protocol.Harmony
@@ -50,6 +53,9 @@ type Label struct {
 // NewCircle lays out a channel's members.
 func NewCircle(found *protocol.Directory, harmonics *protocol.Harmonics) *Circle {
 	c := &Circle{More: len(found.Beacons) > listedMembers, Groups: harmonics.Groups, Minutes: harmonics.WindowMin}
+	if found.HasMore {
+		c.Only = len(found.Beacons)
+	}
 	rhythms := map[string]protocol.Rhythm{}
 	for _, rhythm := range harmonics.Beacons {
 		rhythms[rhythm.Handle] = rhythm
@@ -70,13 +76,16 @@ func NewCircle(found *protocol.Directory, harmonics *protocol.Harmonics) *Circle
 			crowds[sector] = append(crowds[sector], m)
 		}
 	}
+	slices.SortFunc(c.Members, byHandle) // by activity they would change places at every update
 	for sector, crowd := range crowds {
-		if len(crowd) > 0 {
+		if slices.SortFunc(crowd, byHandle); len(crowd) > 0 {
 			c.place(float64(sector)/sectors, crowd)
 		}
 	}
 	return c
 }
+
+func byHandle(a, b Member) int { return strings.Compare(a.Handle, b.Handle) }
 
 func (c *Circle) place(phase float64, crowd []Member) {
 	for depth, m := range crowd {

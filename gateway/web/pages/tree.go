@@ -21,6 +21,7 @@ type Branch struct {
 	Relays []*Branch
 	Traced bool // it is the page's own pulse
 	Leads  bool // it is that, or an ancestor of it
+	parent *Branch
 }
 
 // Tree returns this page of the family. A relay whose parent is on an earlier page is a root.
@@ -28,14 +29,14 @@ func (t Trace) Tree() (roots []*Branch) {
 	branches := map[string]*Branch{}
 	for i := range t.Family { // a parent comes before its relays
 		b := &Branch{Pulse: &t.Family[i], Traced: t.Family[i].ID == t.Pulse.ID}
-		if parent := branches[b.ParentID]; parent != nil {
-			parent.Relays = append(parent.Relays, b)
+		if b.parent = branches[b.ParentID]; b.parent != nil {
+			b.parent.Relays = append(b.parent.Relays, b)
 		} else {
 			roots = append(roots, b)
 		}
 		branches[b.ID] = b
 	}
-	for b := branches[t.Pulse.ID]; b != nil; b = branches[b.ParentID] {
+	for b := branches[t.Pulse.ID]; b != nil; b = b.parent {
 		b.Leads = true
 	}
 	return roots
