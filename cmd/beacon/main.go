@@ -15,7 +15,7 @@ import (
 	"beacon/runtime/protocol"
 )
 
-const version = "0.1.0"
+const version = protocol.Version
 
 type commands struct {
 	Serve    serveCommand    `cmd:"" help:"Run a node."`
@@ -37,7 +37,9 @@ type commands struct {
 	Check    checkCommand    `cmd:"" help:"Verify a stopped node's data folder."`
 	Admin    adminCommand    `cmd:"" help:"Operate a running node."`
 
-	Version kong.VersionFlag `help:"Print the version."`
+	Version versionCommand `cmd:"" help:"Print the version, the commit and the data format."`
+
+	VersionFlag kong.VersionFlag `name:"version" hidden:""`
 }
 
 // The exit codes.
@@ -53,8 +55,8 @@ func main() {
 	args := os.Args[1:]
 	if len(args) == 0 {
 		args = []string{"--help"}
-	} else if args[0] == "help" || args[0] == "version" {
-		args = append(args[1:], "--"+args[0])
+	} else if args[0] == "help" {
+		args = append(args[1:], "--help")
 	}
 	dropEmptyVariables()
 	command, err := parser.Parse(args)

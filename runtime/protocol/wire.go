@@ -4,6 +4,9 @@ import "github.com/go-json-experiment/json/jsontext"
 
 // The bodies of requests and replies. A field that a signature covers stays raw, since H takes it as sent.
 
+// Version is the product's.
+const Version = "0.2.0"
+
 // Discovery is /.well-known/beacon.json.
 type Discovery struct {
 	Domain    string    `json:"domain"`
