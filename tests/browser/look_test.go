@@ -3,8 +3,10 @@ package browser
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -39,8 +41,9 @@ func TestEveryPageFitsAndFollowsTheColourScheme(t *testing.T) {
 	n, c := start(t)
 	b, s := open(t, n), stage(t, n, c)
 	s.chatter(*chatter)
-	for _, name := range append(list("home"), strings.Fields("beacons beacon channels channel trace proposals thread manual chapter charter")...) {
-		b.visit(s.paths()[name])
+	paths := s.paths()
+	for _, name := range slices.SortedFunc(maps.Keys(paths), func(a, b string) int { return strings.Compare(paths[a], paths[b]) }) { // home first
+		b.visit(paths[name])
 		for _, width := range list[int64](1200, 360) {
 			for _, scheme := range list("light", "dark") {
 				b.emulate(width, scheme)
