@@ -17,14 +17,20 @@ import (
 	"beacon/runtime/system"
 )
 
-const kind = "hits"
+const (
+	dayKind      = "hits"
+	wildcardKind = "hits-wildcard"
+)
 
-// Kind describes these actors to the core.
-var Kind = round.Kind{Name: kind, Wake: wake, Idle: time.Minute, Steps: []any{&Record{}, &Amend{}}}
+// Kinds describes these actors to the core.
+var Kinds = []round.Kind{
+	{Name: dayKind, Wake: wakeDay, Idle: time.Minute, Steps: []any{&Record{}, &Amend{}}},
+	{Name: wildcardKind, Wake: wakeWildcard, Idle: time.Minute, Steps: []any{&Admit{}}},
+}
 
 // Name names the actor of a site's day.
 func Name(site string, day hits.Day) system.Name {
-	return system.Name{Kind: kind, Key: strconv.FormatInt(int64(day), 10) + " " + site}
+	return system.Name{Kind: dayKind, Key: strconv.FormatInt(int64(day), 10) + " " + site}
 }
 
 // Record is the step that stores a block of hits. The gateway has encoded and counted them.
@@ -43,14 +49,14 @@ type Amend struct {
 	Correction hits.Tally
 }
 
-// day refuses nothing and shares its changes only with other days, so nothing that it decides is ever undone.
+// day refuses nothing, and only other days come after it on a route, so nothing that it decides is ever undone.
 type day struct {
 	env    *round.Env
 	of     hitsstore.SiteDay
 	ledger *hitsstore.Ledger
 }
 
-func wake(env *round.Env, key string) actor.Actor {
+func wakeDay(env *round.Env, key string) actor.Actor {
 	text, site, _ := strings.Cut(key, " ")
 	number, _ := strconv.ParseInt(text, 10, 64) // Name wrote it
 	return &day{env: env, of: hitsstore.SiteDay{Site: site, Day: hits.Day(number)}}

@@ -38,7 +38,7 @@ type hitsFlags struct {
 func (f *hitsFlags) listen() (name, address string) { return "hits", f.Hits }
 
 func (*hitsFlags) core() ([]round.Kind, []upkeep.Log) {
-	return []round.Kind{days.Kind}, []upkeep.Log{{Space: store.HitsLog, Trim: hitsstore.Trim}}
+	return days.Kinds, []upkeep.Log{{Space: store.HitsLog, Trim: hitsstore.Trim}}
 }
 
 func (f *hitsFlags) open(ctx context.Context, e *edge.Edge, _ *net.TCPAddr) (_ edge.Neighbour, err error) {

@@ -45,10 +45,10 @@ func (s *Server) ingest(c *call) error {
 	}
 	site, ok := hits.SiteOf(batch.Host)
 	if !ok || !key.Covers(site) {
-		return wrongHost.Errorf("this key is not for the host %.64q", batch.Host)
+		return hits.WrongHost.Errorf("this key is not for the host %.64q", batch.Host)
 	}
 	shares, reply := s.judge(batch, site)
-	if err := s.commit(c, shares, key.Pulses); err != nil {
+	if err := s.commit(c, key, shares); err != nil {
 		return err
 	}
 	for _, share := range shares {
@@ -149,14 +149,17 @@ func (s *Server) mask() func(netip.Addr) string {
 }
 
 // commit stores all the shares or none, and returns when they are on disk.
-func (s *Server) commit(c *call, shares []*share, pulses bool) error {
+func (s *Server) commit(c *call, key *hits.Key, shares []*share) error {
 	if len(shares) == 0 {
 		return nil
 	}
 	change, bytes := new(round.Change), 0
+	if site := shares[0].Site; !slices.Contains(key.Hosts, site) {
+		change.Then(days.Wildcard(key.ID, hits.DayOf(now())), &days.Admit{Site: site})
+	}
 	for _, share := range shares {
 		share.step = days.Record{Block: share.Encode(), Tally: hits.TallyOf(share.Hits)}
-		if pulses {
+		if key.Pulses {
 			if err := share.announce(); err != nil {
 				return err
 			}

@@ -80,7 +80,8 @@ func draw(dimension string, report *hits.Report) template.HTML {
 	for _, row := range rows {
 		bars.Categories = append(bars.Categories, frame.Clip(40, row.Name))
 	}
-	for state := range hits.States {
+	// In this order the palette makes verified green and unverified amber.
+	for _, state := range []hits.State{hits.Signed, hits.Unverified, hits.Verified, hits.Spoofed} {
 		series := chart.Series{Name: state.String()}
 		for _, row := range rows {
 			series.Values = append(series.Values, float64(row.Counts()[state]))

@@ -126,11 +126,7 @@ func (s *Server) health(c *call) error {
 	}{"ok"})
 }
 
-// The refusals that the Beacon protocol has no code for.
-const (
-	wrongMethod protocol.Code = "wrong_method"
-	wrongHost   protocol.Code = "host_not_allowed"
-)
+const wrongMethod protocol.Code = "wrong_method"
 
 type status struct {
 	number int
@@ -141,7 +137,7 @@ type status struct {
 var statuses = map[protocol.Code]status{
 	protocol.BadRequest:   {http.StatusBadRequest, "BAD_REQUEST"},
 	protocol.Unauthorized: {http.StatusUnauthorized, "UNAUTHORIZED"},
-	wrongHost:             {http.StatusForbidden, "BEACON_HOST_NOT_ALLOWED"},
+	hits.WrongHost:        {http.StatusForbidden, "BEACON_HOST_NOT_ALLOWED"},
 	protocol.NotFound:     {http.StatusNotFound, "BAD_REQUEST"},
 	wrongMethod:           {http.StatusMethodNotAllowed, "BAD_REQUEST"},
 	protocol.TooLarge:     {http.StatusRequestEntityTooLarge, "PAYLOAD_TOO_LARGE"},

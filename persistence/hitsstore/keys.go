@@ -6,6 +6,7 @@
 //	HitsState  "day", day, site     → where its parts begin
 //	HitsState  "part", site, day, n → a tally; a day's totals are the sum of its parts
 //	HitsState  "key", hash          → a site key
+//	HitsState  "seen", roll, site   → nothing: a site that a key's wildcard covered on a day; expires
 //	HitsState  "generation"         → the generation in which the keys are known to be complete
 //
 // Retention cuts the first two. Totals and keys stay.
@@ -14,6 +15,7 @@ package hitsstore
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -51,6 +53,21 @@ func ListKeys(view *store.View) (keys []hits.Key, _ error) {
 	err := ScanKeys(view, "", func(_ string, key hits.Key) { keys = append(keys, key) })
 	slices.SortStableFunc(keys, func(a, b hits.Key) int { return cmp.Compare(a.CreatedAt, b.CreatedAt) })
 	return keys, err
+}
+
+// LoadSeen returns the sites on a roll, which is one key's for one day.
+func LoadSeen(view *store.View, roll string) map[string]bool {
+	sites, prefix := map[string]bool{}, state("seen", roll)
+	view.Sizes(prefix, prefix, func(key store.Key, _ int64) bool {
+		sites[key.NameAfter(len(prefix))] = true
+		return true
+	})
+	return sites
+}
+
+// SaveSeen puts a site on a roll, for longer than that is in use.
+func SaveSeen(roll, site string, now protocol.Time) store.Write {
+	return store.Write{Key: state("seen", roll, site), Expires: now.Add(48 * time.Hour).Std()}
 }
 
 // Restoring reports whether sites may hold keys that a restore has lost.

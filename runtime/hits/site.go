@@ -28,8 +28,11 @@ func SiteOf(host string) (site string, ok bool) {
 		return address.WithZone("").String(), true
 	}
 	site, err := idna.ToASCII(strings.TrimSuffix(strings.TrimPrefix(site, "www."), "."))
-	return site, err == nil && siteName.MatchString(site)
+	return strings.Clone(site), err == nil && siteName.MatchString(site) // an actor may keep it, and host is part of a body
 }
+
+// WrongHost refuses a host that a key may not report on.
+const WrongHost protocol.Code = "host_not_allowed"
 
 // Key is what the node knows of a site key, which is never the key itself.
 type Key struct {

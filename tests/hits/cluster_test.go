@@ -14,7 +14,7 @@ func TestAnyNodeOfAClusterTakesHits(t *testing.T) {
 	flags := append(onlineFlags(serveHTTP(t, http.NotFound), dns), "--hits-allow", "127.0.0.0/8")
 	leader, others := node.Leader(t, node.StartCluster(t, 3, append(flags, hitsOn...)...)...)
 	a, b := &site{Node: others[0], t: t}, &site{Node: others[1], t: t}
-	a.key = a.addKey("example.com", "--pulses")
+	a.key = a.addKey("*.example.com", "--pulses")
 	b.key = a.key
 	b.send(hit("/b", "Amazonbot", "ip", "127.9.9.1"))
 	a.report().Want("total.hits", 1)

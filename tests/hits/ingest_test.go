@@ -111,6 +111,23 @@ func TestLimitsHoldAtTheirEdge(t *testing.T) {
 	s.check()
 }
 
+func TestAWildcardCoversOnlySoManySitesADay(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "--limit", "hits_sites_per_key=1")
+	wide, today := s.addKey("*.a.org", "named.a.org"), time.Now().UTC().Day()
+	post := func(key, host string) reply { return s.post(key, batch(host, hit("/", gptBot))) }
+	post(wide, "one.a.org").expect(200)
+	s.Kill()
+	s.Restart()
+	if second := post(wide, "two.a.org"); time.Now().UTC().Day() == today {
+		second.refused(403, "BEACON_HOST_NOT_ALLOWED")
+		post(wide, "one.a.org").expect(200)
+	}
+	post(wide, "named.a.org").expect(200)
+	post(s.addKey("*"), "two.a.org").expect(200)
+	s.check()
+}
+
 func TestAFullDiskIsTheNodesFault(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "--min-free", "1000TB")
