@@ -64,3 +64,20 @@ func TestWhatCannotBeCheckedIsNotOpened(t *testing.T) {
 		}
 	}
 }
+
+// The fields are a visitor's own headers, and a panic over one would fail its whole batch.
+func FuzzProof(f *testing.F) {
+	for _, field := range []string{`s=("@path" "signature-agent";key="s");created=1;a=1.5;b=?1`, `s=:AA==:`, `s=@`, `s=@1`, `s=%`, `s=%"%c3%a9`, `s=-`, `s="\`} {
+		f.Add(field)
+	}
+	f.Fuzz(func(t *testing.T, field string) {
+		for _, p := range []Proof{
+			{Signature: field, Input: `s=("@path")`, Agent: "https://a"}, {Signature: "s=:AA==:", Input: field, Agent: `s="https://a"`},
+			{Signature: "s=:AA==:", Input: `s=("signature-agent";key="s")`, Agent: field},
+		} {
+			if s := p.open("a", noon); s != nil && !strings.HasPrefix(s.signer.URL, "https://") {
+				t.Errorf("%+v names the signer %v", p, s.signer)
+			}
+		}
+	})
+}

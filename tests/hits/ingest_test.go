@@ -180,7 +180,7 @@ func TestAMistakenFlagOrFileStopsTheStart(t *testing.T) {
 		"no provider":        {"--hits-ranges", "OpenIA=" + file(t, "192.0.2.0/24")},
 		"192.0.2.0/33":       {"--hits-ranges", "OpenAI=" + file(t, "192.0.2.0/33")},
 		"no Ed25519 key":     {"--hits-directory", "signer.test=" + file(t, `{"keys":[]}`)},
-		"unknown field":      {"--hits-table", file(t, "Acme:\n  trianing: [AcmeBot]")},
+		"unknown field":      {"--hits-table", file(t, "Acme:\n  crawlers: [AcmeBot]")},
 		"hash, raw or":       {"--hits-addresses", "plain"},
 		"need --hits-online": {"--hits-resolver", "127.0.0.1:1"},
 	} {
