@@ -33,16 +33,22 @@ func Build(ctx context.Context) (binary string, remove func(), err error) {
 var nodeListening = regexp.MustCompile(`listening on http://(\S+) `)
 
 // StartNode runs a Beacon node with the swarm profile and its default durability. After a Stop, it keeps its address.
-func (s *Server) StartNode(ctx context.Context, binary string) error {
-	err := s.Start(ctx, nodeListening, binary, "serve", "--profile", "swarm", "--data", s.Data(), "--listen", cmp.Or(s.Address, "127.0.0.1:0"))
+func (s *Server) StartNode(ctx context.Context, binary string, flags ...string) error {
+	serve := []string{"serve", "--profile", "swarm", "--data", s.Data(), "--listen", cmp.Or(s.Address, "127.0.0.1:0")}
+	err := s.Start(ctx, nodeListening, binary, append(serve, flags...)...)
 	if err == nil {
 		_, err = s.admin(ctx, "/readyz")
 	}
 	return err
 }
 
+// Token returns a node's admin token.
+func (s *Server) Token() (string, error) {
+	return folder.ReadToken(filepath.Join(s.Data(), folder.TokenFile))
+}
+
 func (s *Server) admin(ctx context.Context, path string) ([]byte, error) {
-	token, err := folder.ReadToken(filepath.Join(s.Data(), folder.TokenFile))
+	token, err := s.Token()
 	if err != nil {
 		return nil, err
 	}
