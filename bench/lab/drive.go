@@ -142,15 +142,19 @@ func (d *driver) drive(progress func(string, ...any)) error {
 }
 
 func (d *driver) sendAll() error {
+	before := map[int][]int{} // suspensions, by the pulse that waits for them
+	for i, s := range d.Suspensions {
+		if s.After != nil {
+			before[*s.After] = append(before[*s.After], i)
+		}
+	}
 	for n, t := range d.turns {
-		for i, s := range d.Suspensions {
-			if s.After != nil && *s.After == n {
-				if err := d.await(func() bool { return int(d.answered.Load()) == n }); err != nil {
-					return err
-				}
-				if err := d.suspendNow(i); err != nil {
-					return err
-				}
+		for _, i := range before[n] {
+			if err := d.await(func() bool { return int(d.answered.Load()) == n }); err != nil {
+				return err
+			}
+			if err := d.suspendNow(i); err != nil {
+				return err
 			}
 		}
 		if err := d.awaitTurn(n); err != nil {
@@ -183,11 +187,15 @@ func (d *driver) await(holds func() bool) error {
 		case <-d.ctx.Done():
 			return context.Cause(d.ctx)
 		case <-time.After(patience):
-			return fmt.Errorf("the node was silent for %s, with %d pulses unanswered and %d deliveries owed",
-				patience, d.sent.Load()-d.answered.Load(), d.promised.Load()-d.received.Load())
+			d.giveUp()
 		}
 	}
 	return nil
+}
+
+func (d *driver) giveUp() {
+	d.fail(fmt.Errorf("the node was silent for %s, with %d pulses unanswered and %d deliveries owed",
+		patience, d.sent.Load()-d.answered.Load(), d.promised.Load()-d.received.Load()))
 }
 
 func (d *driver) send(n int, t turn, s topology.Sender) error {
@@ -211,6 +219,7 @@ func (d *driver) send(n int, t turn, s topology.Sender) error {
 		p.due = p.sent
 	}
 	d.sent.Add(1)
+	defer time.AfterFunc(patience, d.giveUp).Stop() // a node that reads nothing would block the write for ever
 	return d.sockets[s.Beacon/d.share].Send(websocket.TextMessage, message)
 }
 

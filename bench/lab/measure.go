@@ -17,7 +17,7 @@ const mostBusiest = 10
 
 // measure works out the result of a run that has ended, well or with a failure.
 func measure(d *driver, failure error) *Result {
-	r := &Result{Graph: d.Routes(d.Senders)}
+	r := &Result{Graph: d.Routes(d.Senders), Summary: Summary{Warnings: d.Warnings}}
 	r.Seed, r.Settings, r.BeaconCount, r.Sent = d.Seed, d.settings(), len(d.Names), int(d.sent.Load())
 	for range r.Graph.Edges {
 		r.Edges++

@@ -19,6 +19,7 @@ import (
 const (
 	MaxPulses     = 1_000_000
 	MaxDeliveries = 20_000_000
+	MaxPairs      = 25_000_000 // senders times beacons, since the graph is searched from each sender
 )
 
 var errDeliveries = fmt.Errorf("a run holds at most %d deliveries; lower the count or the fan-out budget", MaxDeliveries)
@@ -70,6 +71,9 @@ func (p *plan) settleSenders() error {
 		p.Senders = []topology.Sender{{Beacon: entry}}
 	} else if p.Entry != "" {
 		return errors.New("the scenario names its senders, so it takes no entry")
+	}
+	if len(p.Senders)*len(p.Names) > MaxPairs {
+		return fmt.Errorf("%d beacons can have at most %d senders", len(p.Names), MaxPairs/len(p.Names))
 	}
 	pulses, deliveries := 0, 0
 	for i := range p.Senders {

@@ -60,6 +60,7 @@ type Summary struct {
 	Suspended      []Suspended  `json:"suspended"`
 
 	Receipts Receipts `json:"receipts"`
+	Warnings []string `json:"warnings"` // about the file
 	Problems []string `json:"problems"`
 }
 

@@ -40,7 +40,7 @@ func (l Lab) Sweep(ctx context.Context, s Sweep) (*Survey, error) {
 	experiments, err := s.experiments()
 	for i := 0; i < len(experiments) && err == nil; i++ {
 		l.Progress("checking run %d of %d", i+1, len(experiments))
-		err = l.drawEntry(&experiments[i])
+		err = l.drawEntry(&experiments[i], s.Seed, i%s.Repeats)
 	}
 	for i := 0; i < len(experiments) && err == nil; i++ {
 		one := l
@@ -87,14 +87,16 @@ func vary[T any](experiments []Experiment, values []T, set func(*Experiment, T))
 	return varied
 }
 
-// drawEntry chooses an entry from the seed, unless the experiment or its scenario has one, and checks the whole.
-func (l Lab) drawEntry(e *Experiment) error {
+// drawEntry chooses an entry, unless the experiment or its scenario has one, and checks the whole. It draws without
+// replacement: in a shape that is not random, two repeats from one entry would make the spread look small.
+func (l Lab) drawEntry(e *Experiment, seed uint64, repeat int) error {
 	scenario, err := e.Source.Draw(e.Seed)
 	if err != nil {
 		return err
 	}
 	if e.Entry == "" && scenario.Senders == nil {
-		e.Entry = scenario.Names[rand.New(rand.NewPCG(e.Seed, 2)).IntN(len(scenario.Names))]
+		order := rand.New(rand.NewPCG(seed, 2)).Perm(len(scenario.Names))
+		e.Entry = scenario.Names[order[repeat%len(order)]]
 	}
 	_, err = l.plan(*e)
 	return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -59,6 +60,9 @@ func (c *labRunCommand) Validate() error {
 func (c *labRunCommand) Run(ctx context.Context) error {
 	s, _ := c.asSweep() // validated
 	s.Load.HopLimit, s.Load.FanoutBudget = c.HopLimit, c.FanoutBudget
+	if sameFile(c.File, filepath.Join(c.Out, labreport.GraphFile)) {
+		return fmt.Errorf("the run would write over %s; give another --out", c.File)
+	}
 	line := newProgress()
 	defer line.clear()
 	place, err := c.open(ctx, &s.Source, line)
@@ -76,6 +80,12 @@ func (c *labRunCommand) Run(ctx context.Context) error {
 	}
 	sayRun(&result.Summary)
 	return cmp.Or(c.sayWhere(err), result.Err())
+}
+
+func sameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	second, err2 := os.Stat(b)
+	return err == nil && err2 == nil && os.SameFile(first, second)
 }
 
 func sayRun(s *lab.Summary) {
@@ -148,6 +158,9 @@ func (c *labSweepCommand) Run(ctx context.Context) error {
 	}
 	if err = labreport.WriteSweep(c.Out, survey); c.JSON {
 		return cmp.Or(sayJSON(survey), err, stopped, survey.Err())
+	}
+	for _, warning := range survey.Runs[0].Warnings {
+		note("%s: %s", c.File, warning)
 	}
 	table := labreport.SweepTable(survey)
 	say("%s", table.Title)

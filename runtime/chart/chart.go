@@ -104,7 +104,7 @@ func (c *canvas) frame(height float64, leftLabels []string, xLabel, yLabel strin
 		c.bottom -= lineHeight
 	}
 	if yLabel != "" {
-		c.left += lineHeight
+		c.left += lineHeight + 4
 		middle := (c.top + c.bottom) / 2
 		c.text(margin+4, middle, "middle", yLabel, fmt.Sprintf(` transform="rotate(-90 %d %.1f)"`, margin+4, middle))
 	}

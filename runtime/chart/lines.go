@@ -12,6 +12,7 @@ type Lines struct {
 	Categories    []string // if given, a point's X is an index into them, and X gives only its label
 	Series        []Line
 	Unjoined      bool    // points only
+	Apart         float64 // pixels by which each series is moved right of the last, so that none hides another
 	Width, Height float64 // in pixels; 0 is the default
 }
 
@@ -74,10 +75,7 @@ func (l Lines) shown(line Line) (points []Point) {
 }
 
 func (l Lines) drawLine(c *canvas, series int, across, up scale) {
-	points, shift := l.shown(l.Series[series]), 0.0
-	if len(l.Categories) > 0 { // side by side, so that whiskers do not hide one another
-		shift = 8 * (float64(series) - float64(len(l.Series)-1)/2)
-	}
+	points, shift := l.shown(l.Series[series]), l.Apart*(float64(series)-float64(len(l.Series)-1)/2)
 	x := func(value float64) float64 { return across.place(value, c.left, c.right) + shift }
 	y := func(value float64) float64 { return up.place(value, c.bottom, c.top) }
 	if !l.Unjoined && len(points) > 1 {

@@ -19,12 +19,15 @@ import (
 	"beacon/bench/lab"
 )
 
+// GraphFile is where a run writes its graph.
+const GraphFile = "graph.graphml"
+
 // WriteRun fills a folder with a run's files.
 func WriteRun(dir string, r *lab.Result) error {
 	return cmp.Or(
 		writeSummary(dir, &r.Summary),
 		write(dir, "deliveries.csv", func(w io.Writer) error { return deliveries(w, r) }),
-		write(dir, "graph.graphml", r.Graph.WriteGraphML),
+		write(dir, GraphFile, r.Graph.WriteGraphML),
 		write(dir, "report.html", runPage(r).write),
 	)
 }

@@ -33,6 +33,8 @@ const (
 	mostColours  = 10
 )
 
+const width, height, margin = 1120, 560, 32
+
 const (
 	entryColour = "#e8590c"
 	missedPaint = `fill="#8b929e" fill-opacity="0.4"`
@@ -69,7 +71,7 @@ func drawGraph(r *lab.Result) *picture {
 	s.colours = farthest/s.span + 1
 	places, byEdges := arrange(r)
 	few := len(places) <= mostRelaxed
-	size, room := places.fit(1120, 560, 26, byEdges && few)
+	size, room := places.fit(width, height, margin, byEdges && few)
 	if s.places, s.radius = places, min(0.2*room, 12); !few {
 		s.radius = 0.43 * room
 	}
@@ -138,7 +140,12 @@ func (s *sketch) beacons() {
 			s.WriteString(cross(at, size))
 		}
 		if len(s.Beacons) <= mostNamed {
-			fmt.Fprintf(s, `<text x="%.1f" y="%.1f" font-size="12" fill="currentColor">%s</text>`, real(at)+size, imag(at)-size, html.EscapeString(fmt.Sprintf("%.20s", b.Name)))
+			x, anchor := real(at)+size, "start"
+			if x > 0.85*width {
+				x, anchor = real(at)-size, "end"
+			}
+			fmt.Fprintf(s, `<text x="%.1f" y="%.1f" text-anchor="%s" font-size="12" fill="currentColor">%s</text>`,
+				x, imag(at)-size, anchor, html.EscapeString(fmt.Sprintf("%.20s", b.Name)))
 		}
 	}
 }

@@ -125,7 +125,7 @@ func (places layout) fit(width, height, margin float64, stretch bool) (size comp
 		low, high = complex(min(real(low), real(p)), min(imag(low), imag(p))), complex(max(real(high), real(p)), max(imag(high), imag(p)))
 	}
 	across, down := (width-2*margin)/(real(high-low)+1e-9), (height-2*margin)/(imag(high-low)+1e-9)
-	scale := min(across, down, 160)
+	scale := min(across, down, 300)
 	if across = min(across, 1.7*scale); !stretch {
 		across = scale
 	}

@@ -43,6 +43,7 @@ func runPage(r *lab.Result) page {
 		Graph: drawGraph(r), Tables: Tables(s), Settings: string(settings),
 	}
 	if s.Delivered > 0 {
+		p.Remarks = append(p.Remarks, "A pulse commits together with its relays, so latency grows with the size of a wave, and hardly with a delivery's hops.")
 		p.Charts = []chart.Drawing{hopsChart(s), latencyChart(s), fateChart(s), courseChart(r, "Latency through the run", latencyAxis,
 			func(pulse lab.Pulse) float64 { return float64(pulse.Slowest) / float64(time.Millisecond) })}
 	}

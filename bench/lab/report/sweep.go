@@ -82,6 +82,8 @@ func SweepTable(survey *lab.Survey) Table {
 		}
 		for i, m := range plotted {
 			switch p := m.over(repeats); {
+			case i == 0 && p.Low == p.High:
+				row = append(row, percent(p.Y), "-")
 			case i == 0:
 				row = append(row, percent(p.Y), percent(p.Low)+" to "+percent(p.High))
 			case math.IsNaN(p.Y):
@@ -118,7 +120,7 @@ func plot(survey *lab.Survey, m measure) chart.Drawing {
 	shapes := distinct(survey, subject)
 	lines := chart.Lines{Title: fmt.Sprintf("%s (mean and range of %s)", m.title, some(survey.Repeats, "run")), Y: m.axis, Width: 600, Height: 360}
 	if len(varied) == 0 {
-		lines.Categories, lines.Unjoined = shapes, true
+		lines.Categories, lines.Unjoined, lines.Width = shapes, true, max(lines.Width, float64(100+75*len(shapes)))
 	} else {
 		values := distinct(survey, varied[0].of)
 		lines.X = chart.Axis{Label: varied[0].label, Whole: true, Log: slices.Min(values) > 0 && slices.Max(values) >= 16*slices.Min(values)}
@@ -135,6 +137,7 @@ func plot(survey *lab.Survey, m measure) chart.Drawing {
 		}
 		lines.Series = addPoint(lines.Series, strings.Join(name, ", "), point)
 	}
+	lines.Apart = min(4, 20/float64(len(lines.Series)))
 	return lines.Draw()
 }
 

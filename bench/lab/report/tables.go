@@ -85,6 +85,9 @@ func Figures(s *lab.Summary) []Figure {
 
 // Remarks say how the run went, apart from its problems.
 func Remarks(s *lab.Summary) (remarks []string) {
+	for _, warning := range s.Warnings {
+		remarks = append(remarks, fmt.Sprintf("Check %s, %s.", subject(s), warning))
+	}
 	for _, b := range s.Suspended {
 		remarks = append(remarks, fmt.Sprintf("Beacon %s was suspended at %s s, after %s.", b.Beacon, chart.Number(b.Seconds), some(b.After, "pulse")))
 	}

@@ -4,10 +4,13 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A row is a line's cells, trimmed, up to the last that holds something.
@@ -50,9 +53,12 @@ func header(cells []string) (columns, bool) {
 }
 
 func (s *Scenario) readEdgeList(text string, directed bool) error {
-	lines := strings.Split(text, "\n")
-	for i := range lines {
-		lines[i] = withoutExtras(lines[i])
+	lines := strings.Split(norm.NFC.String(text), "\n")
+	for i, line := range lines {
+		if strings.HasPrefix(line, "#") && commentedRow.MatchString(line) {
+			s.warn(i+1, "this starts with #, so it was read as a comment")
+		}
+		lines[i] = withoutExtras(line)
 	}
 	separator := findSeparator(lines)
 	rows, err := split(lines, separator)
@@ -63,22 +69,46 @@ func (s *Scenario) readEdgeList(text string, directed bool) error {
 	if err != nil {
 		return err
 	}
+	spellings := map[string]string{}
 	for _, r := range rows {
-		from, to := r.cell(at.from), r.cell(at.to)
+		from, to, known := r.cell(at.from), r.cell(at.to), len(s.Names)
 		if from == "" || to == "" {
 			return atLine(r.line, "an edge needs two beacons, and this has %.64q and %.64q", from, to)
 		}
 		if s.join(s.add(from), s.add(to), directed || strings.EqualFold(r.cell(at.kind), "directed")); s.tooLarge() {
 			return atLine(r.line, "%w", errTooLarge)
 		}
+		for _, name := range s.Names[known:] {
+			if other := spellings[gist(name)]; other != "" {
+				s.warn(r.line, "%.64q and %.64q look alike, and were read as two beacons", other, name)
+			}
+			spellings[gist(name)] = name
+		}
 	}
 	return nil
 }
 
+// gist is the same for names that differ only as a typist or a spreadsheet makes them: Bob and bob., or 1 and 1.0.
+func gist(name string) string {
+	if number, err := strconv.ParseFloat(name, 64); err == nil && math.Abs(number) < 1e15 {
+		return strconv.FormatFloat(number, 'g', -1, 64)
+	}
+	return strings.TrimSuffix(strings.ToLower(norm.NFKC.String(name)), ".")
+}
+
+const mostWarnings = 5
+
+func (s *Scenario) warn(line int, format string, args ...any) {
+	if len(s.Warnings) < mostWarnings {
+		s.Warnings = append(s.Warnings, atLine(line, format, args...).Error())
+	}
+}
+
 var (
-	tuple     = regexp.MustCompile(`\([^()]*\)`)
-	word      = regexp.MustCompile(`"[^"]*"|\S+`)
-	excelHint = regexp.MustCompile(`^"?sep=.?"?$`)
+	tuple        = regexp.MustCompile(`\([^()]*\)`)
+	word         = regexp.MustCompile(`"[^"]*"|\S+`)
+	commentedRow = regexp.MustCompile(`^#[^\s,;]+[,;\t]\S`)
+	excelHint    = regexp.MustCompile(`^"?sep=.?"?$`)
 )
 
 // withoutExtras blanks a comment, and undoes two habits of networkx: a dict after an edge, and names such as (0, 1).

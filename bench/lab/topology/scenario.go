@@ -20,6 +20,7 @@ type Scenario struct {
 	Senders     []Sender
 	Load        Load // for senders that do not say
 	Suspensions []Suspension
+	Warnings    []string // of what may not have been read as the file's author meant
 }
 
 // A Beacon runs its Inbound steps before it passes a pulse along its edges.
