@@ -27,7 +27,7 @@ type network struct {
 	entities []*client.Client
 }
 
-func (n *Node) addresses() []string { return strings.Split(strings.Trim(n.URL, ", "), ",") }
+func (n *Node) addresses() []string { return strings.Fields(strings.ReplaceAll(n.URL, ",", " ")) }
 
 // share is how many beacons an entity gets: few enough for the node's limits, and to give each address some.
 func (n *Node) share(p *plan) int {
@@ -38,7 +38,7 @@ func (n *Node) share(p *plan) int {
 func build(ctx context.Context, node *Node, p *plan, progress func(string, ...any)) (*network, error) {
 	n := &network{wiring: wire(p, "lab-"+strings.ToLower(rand.Text()[:10])+"-"), node: node, share: node.share(p)}
 	for addresses := node.addresses(); len(n.entities)*n.share < len(p.Names); {
-		entity, err := client.New(strings.TrimSpace(addresses[len(n.entities)%len(addresses)]))
+		entity, err := client.New(addresses[len(n.entities)%len(addresses)])
 		if err != nil {
 			return nil, err
 		}

@@ -23,7 +23,7 @@ func TestCoverageAndHopsEqualABreadthFirstSearch(t *testing.T) {
 		"grid --size 50 --columns 6 --entry 20 --hop-limit 4", "mesh --size 25", "random --size 60 --degree 2 --seed 3",
 		"random --size 40 --probability 0.4 --directed", "small-world --size 60 --hop-limit 3", "scale-free --size 120 --attach 3 --entry 119 --hop-limit 2",
 	} {
-		r := must(t, "run --count 3 --in-flight 2 --invite a-long-enough-invitation --shape "+shape, "--url", n.URL+","+n.URL)
+		r := must(t, "run --count 3 --in-flight 2 --invite a-long-enough-invitation --shape "+shape, "--url", n.URL)
 		s := r.summary()
 		distances, beacons := r.search(s.Settings.Entry)
 		want, histogram := map[string]int{}, map[int]int{}
@@ -57,6 +57,18 @@ func TestTheSameSeedGivesTheSameDeliveries(t *testing.T) {
 	}
 	if s := first.summary(); s.Reached != 70 || s.CutOff.FanoutBudget != (lab.Cut{Pulses: 2, Beacons: 79}) {
 		t.Errorf("it reached %v, and cut off %+v", s.Reached, s.CutOff)
+	}
+}
+
+func TestAClusterGivesTheSameDeliveriesAsOneNode(t *testing.T) {
+	t.Parallel()
+	const line = "run --shape scale-free --size 45 --attach 8 --fanout-budget 30 --count 5"
+	var urls []string
+	for _, n := range node.StartCluster(t, 3, "--profile", "swarm") {
+		urls = append(urls, n.URL)
+	}
+	if got, want := must(t, line, "--url", strings.Join(urls, ",")).timeless(), must(t, line).timeless(); got != want || got == "" {
+		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
 
 	"beacon/runtime/canon"
@@ -62,6 +63,9 @@ func (s *Scenario) readScenario(text string, directed bool, seed uint64) error {
 	}
 	if r.root == nil {
 		return errors.New("there is no scenario in it")
+	}
+	if tags := ast.Filter(ast.TagType, r.root); len(tags) > 0 { // the library panics at one where it expects a list
+		return atLine(tags[0].GetToken().Position.Line, "a scenario has no YAML tags; put quotes around text that starts with !")
 	}
 	var written writtenScenario
 	if err := yaml.NodeToValue(r.root, &written, yaml.DisallowUnknownField()); err != nil {

@@ -134,6 +134,7 @@ func TestAMistakeNamesItsLine(t *testing.T) {
 		{"a.graphml", strings.Replace(igraphML, `id="n2"`, `id="n1"`, 1), 8, "id of its own"},
 		{"a.graphml", strings.Replace(igraphML, "</graph>", "", 1), 11, "closed by"},
 		{"a.yaml", two + "hop_limt: 3\n", 2, "hop_limt"},
+		{"a.yaml", two + "beacons: !x y\n", 2, "tags"},
 		{"a.yaml", two + "count: 1.5\n", 2, "whole number"},
 		{"a.yaml", two + "count: 1\ncount: 2\n", 3, "already"},
 		{"a.yaml", two + "count: [1]\n", 2, "one name or number"},
