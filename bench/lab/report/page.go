@@ -44,11 +44,12 @@ func runPage(r *lab.Result) page {
 	}
 	if s.Delivered > 0 {
 		p.Remarks = append(p.Remarks, "A pulse commits together with its relays, so latency grows with the size of a wave, and hardly with a delivery's hops.")
-		p.Charts = []chart.Drawing{hopsChart(s), latencyChart(s), fateChart(s), courseChart(r, "Latency through the run", latencyAxis,
+		delivered := slices.DeleteFunc(slices.Clone(r.Pulses), func(pulse lab.Pulse) bool { return pulse.Slowest == 0 })
+		p.Charts = []chart.Drawing{hopsChart(s), latencyChart(s), fateChart(s), courseChart(delivered, "Latency through the run", latencyAxis,
 			func(pulse lab.Pulse) float64 { return float64(pulse.Slowest) / float64(time.Millisecond) })}
 	}
 	if slices.ContainsFunc(r.Pulses, func(pulse lab.Pulse) bool { return pulse.Reached != r.Pulses[0].Reached }) {
-		p.Charts = append(p.Charts, courseChart(r, "Coverage through the run", coverageAxis,
+		p.Charts = append(p.Charts, courseChart(r.Pulses, "Coverage through the run", coverageAxis,
 			func(pulse lab.Pulse) float64 { return float64(pulse.Reached) / float64(s.BeaconCount-1) }))
 	}
 	return p
@@ -107,10 +108,10 @@ func fateChart(s *lab.Summary) chart.Drawing {
 // mostPoints is how many points show a run's course. In a longer run each is the mean of several pulses.
 const mostPoints = 200
 
-func courseChart(r *lab.Result, title string, axis chart.Axis, of func(lab.Pulse) float64) chart.Drawing {
+func courseChart(all []lab.Pulse, title string, axis chart.Axis, of func(lab.Pulse) float64) chart.Drawing {
 	var line chart.Line
-	each, label := (len(r.Pulses)-1)/mostPoints+1, "Pulse"
-	for pulses := range slices.Chunk(r.Pulses, each) {
+	each, label := (len(all)-1)/mostPoints+1, "Pulse"
+	for pulses := range slices.Chunk(all, each) {
 		point := chart.Point{X: float64(pulses[0].Number)}
 		for _, pulse := range pulses {
 			point.Y += of(pulse)

@@ -28,7 +28,7 @@ func whole(n int) string { return humanize.Comma(int64(n)) }
 
 func some(n int, thing string) string { return whole(n) + " " + english.PluralWord(n, thing, "") }
 
-func mean(x float64) string { return humanize.Commaf(math.Round(x*10) / 10) }
+func mean(x float64) string { return humanize.Commaf(math.Round(x*100) / 100) }
 
 // percent never rounds to all or nothing.
 func percent(share float64) string {
