@@ -83,7 +83,7 @@ func (o *options) survey(ctx context.Context, s *site, binary, profile string) (
 	if err := s.StartNode(ctx, binary); err != nil {
 		return nil, err
 	}
-	pages := s.pages()
+	firsts, pages := []page{{"Home, first after a start", "/"}, {"Beacons, straight after that", "/beacons"}}, s.pages()
 	if profile != "" {
 		wait := s.Profile(ctx, profile, time.Duration(len(pages))*o.Span)
 		defer func() {
@@ -92,9 +92,9 @@ func (o *options) survey(ctx context.Context, s *site, binary, profile string) (
 			}
 		}()
 	}
-	for i, p := range append([]page{{"Home, first after a start", "/"}}, pages...) {
+	for i, p := range append(firsts, pages...) {
 		t, calls := timing{name: p.name}, load.Calls{Duration: o.Span}
-		if i == 0 {
+		if i < len(firsts) {
 			calls = load.Calls{Count: 1}
 		}
 		result, err := calls.Repeat(ctx, func(int, int) (err error) {

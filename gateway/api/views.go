@@ -2,7 +2,9 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -30,6 +32,8 @@ const (
 	checkedRevisions = 1000
 )
 
+const directoryPatience = 100 * time.Millisecond
+
 func (s *Server) about(c *call) protocol.Discovery {
 	return protocol.Discovery{
 		Domain: string(s.domain()), BaseURL: s.baseURL(c), ServerKey: s.Notary.ServerKey(), Profile: s.config.Profile, InviteRequired: s.config.Invite != "",
@@ -51,6 +55,18 @@ func (s *Server) newest(topic protocol.Topic) ([]protocol.Pulse, error) {
 // refreshing reports whether a page's script is asking for the parts that change.
 func (c *call) refreshing() bool { return c.query.Has("live") }
 
+// countBeacons returns nil while the directory is being built. The first query after a start does that, at a cost that
+// grows with the beacons, and the home page does not wait for it.
+func (s *Server) countBeacons(c *call) (*int, error) {
+	ctx, cancel := context.WithTimeout(c.Context(), directoryPatience)
+	defer cancel()
+	count, err := s.directory.Count(ctx)
+	if err != nil && ctx.Err() != nil {
+		return nil, nil
+	}
+	return &count, err
+}
+
 func (s *Server) homePage(c *call) error {
 	home := pages.Home{Discovery: s.about(c), SignedIn: c.caller != nil && c.caller.scope == cookieScope}
 	if !s.mayRead(c) {
@@ -59,14 +75,16 @@ func (s *Server) homePage(c *call) error {
 	}
 	delete(c.query, "cursor") // it has several lists, and each leads to a page of its own
 	pulses, noPulses := s.newest(protocol.Topic{Kind: protocol.Firehose})
-	beacons, noCount := s.directory.Count(c.Context())
+	beacons, noCount := s.countBeacons(c)
 	home.Live = pages.Live{Pulses: pulses, Traffic: s.pages.traffic.Read(now()), Beacons: beacons}
 	if err := cmp.Or(noPulses, noCount); err != nil || c.refreshing() {
 		return c.show(home.Live, err)
 	}
 	var badSearch, noBeacons, noChannels error
 	home.Search, badSearch = c.search()
-	home.Found, noBeacons = s.findBeacons(c, home.Search, homeBeacons)
+	if beacons != nil {
+		home.Found, noBeacons = s.findBeacons(c, home.Search, homeBeacons)
+	}
 	home.Channels, noChannels = s.findChannels(c, "", homeChannels)
 	return c.show(home, badSearch, noBeacons, noChannels)
 }

@@ -29,6 +29,7 @@ func TestPagesFollowTheNode(t *testing.T) {
 	}
 	channel.until(`document.querySelector('.dot[cx="100"]') !== null`)
 	home.until("document.getElementById('minute').textContent !== '0'")
+	home.until("document.getElementById('traffic').innerText.includes('Beacons\\n1')")
 	wire.Equal(t, "the public pulses of the last minute", eval[string](home, "document.getElementById('minute').textContent"), "1")
 
 	// The other tabs show that there was time for a paused one to change.

@@ -91,6 +91,7 @@ func TestNothingPrivateOrUnlistedShows(t *testing.T) {
 	private := sibling.Pulse(object{"to": hidden.To(), "kind": "whisper", "private": true}).OK().Str("pulse.id")
 	proposal := hidden.Post("/v1/proposals", object{"category": "bug", "title": "a title", "body": "a body"}).Expect(201).Str("proposal.id")
 
+	has(t, page(c, "/beacons", 200), sibling.Handle)
 	for _, visitor := range list(c, hidden.Client) {
 		for _, path := range list("/", "/?live=1", "/beacons", "/beacons?q=hidden", "/b/"+sibling.Handle, "/c/lobby", "/p/"+public, "/proposals", "/proposals/"+proposal) {
 			lacks(t, page(visitor, path, 200), "hidden-one", "whisper", private)

@@ -28,6 +28,7 @@ var funcs = template.FuncMap{
 	"given":      func(value jsontext.Value) bool { return !canon.IsNull(value) && string(value) != "{}" },
 	"cadence":    cadence,
 	"decimal":    func(n float64) string { return strconv.FormatFloat(n, 'f', 2, 64) },
+	"count":      func(n *int) int { return *n },
 	"tone":       func(word any) string { return tones[word] },
 	"statusText": statusText,
 	"kinds":      func() []string { return protocol.Kinds },

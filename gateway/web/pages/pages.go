@@ -52,7 +52,7 @@ func Render(node Node, view View) ([]byte, error) {
 type Live struct {
 	Pulses  []protocol.Pulse // oldest first
 	Traffic *Traffic
-	Beacons int // how many the node has, beside Traffic
+	Beacons *int // how many the node has, if that is known yet
 	Circle  *Circle
 }
 
@@ -69,7 +69,7 @@ type Home struct {
 	protocol.Discovery
 	Live
 	Search   protocol.Search
-	Found    *protocol.Directory
+	Found    *protocol.Directory // nil while the directory is being built
 	Channels *protocol.Channels
 	SignIn   *SignIn
 	SignedIn bool

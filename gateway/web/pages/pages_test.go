@@ -66,6 +66,13 @@ func TestTheNodeAsASenderHasNoPageToLinkTo(t *testing.T) {
 	}
 }
 
+func TestHomeCanDoWithoutTheDirectory(t *testing.T) {
+	home := Home{Live: Live{Traffic: new(Traffic)}, Channels: new(protocol.Channels)}
+	render(t, home, "indexing its beacons", "<dt>Beacons</dt><dd>…")
+	home.Beacons, home.Found = new(0), new(protocol.Directory)
+	render(t, home, "No listed beacons yet", "<dt>Beacons</dt><dd>0")
+}
+
 func TestTheMeterCountsTheLastWholeMinute(t *testing.T) {
 	var m Meter
 	const now = protocol.Time(1_000_000_500)
