@@ -63,7 +63,7 @@ type shapeChanges struct{ protocol.Shape }
 
 func (shapeChanges) AllOptional()  {}
 func (verifyRequest) AllOptional() {}
-func (batchResult) AllOptional()   {}
+func (resultOrError) AllOptional() {}
 
 type declaration struct {
 	Handle string `json:"handle"`
@@ -104,12 +104,12 @@ type batchRequest struct {
 	Pulses []pulseRequest `json:"pulses"`
 }
 
-// batchResult has the counts or an error.
-type batchResult struct{ protocol.BatchResult }
+// resultOrError has either the counts or an error.
+type resultOrError struct{ protocol.BatchResult }
 
 type batchReply struct {
 	protocol.BatchAck
-	Results []batchResult `json:"results"`
+	Results []resultOrError `json:"results"`
 }
 
 type tokenRequest struct {

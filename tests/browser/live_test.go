@@ -21,6 +21,7 @@ func TestPagesFollowTheNode(t *testing.T) {
 	home.visit("/")
 	channel.visit("/c/lobby")
 	beacon.visit("/b/sender")
+	home.shoot("home-quiet.png")
 	sender.Pulse(object{"to": "beacon:sender", "kind": "secret", "private": true}).OK()
 	sender.Pulse(object{"to": "channel:lobby", "kind": "<b>news</b>", "phase": 0.25}).OK()
 	for _, b := range list(home, channel, beacon) {
@@ -75,6 +76,7 @@ func TestAnInvitedVisitorSignsIn(t *testing.T) {
 	b, member := open(t, n), join(c, "member", object{"purpose": "for the invited only"})
 	b.visit("/b/member")
 	lacks(t, b.text(), "for the invited only")
+	b.shoot("sign-in.png")
 	run(b, chromedp.Focus(chromedp.CSS("[name=key]")))
 	run(b, chromedp.SetValue(chromedp.CSS("[name=key]"), member.APIKey))
 	b.press(kb.Enter)
@@ -87,6 +89,7 @@ func TestAnInvitedVisitorSignsIn(t *testing.T) {
 	b.press(kb.Enter)
 	has(t, b.text(), "Sign in")
 	lacks(t, b.text(), "welcome")
+	b.shoot("home-invited.png")
 }
 
 //go:embed tour.mjs

@@ -29,7 +29,8 @@ function fetchParts() {
 function inUse(part) {
   const selection = getSelection();
   const selected = selection !== null && !selection.isCollapsed && selection.containsNode(part, true);
-  return selected || part.querySelector(':focus-visible') !== null || (matchMedia('(hover: hover)').matches && part.querySelector('a:hover') !== null);
+  const pointed = matchMedia('(hover: hover)').matches && part.querySelector('a:hover') !== null; // a touch leaves :hover behind
+  return selected || pointed || part.querySelector(':focus-visible') !== null;
 }
 
 /** @param {Document} fresh */
