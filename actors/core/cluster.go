@@ -187,7 +187,7 @@ func (c *Core) serve(reign context.Context, leader replica.Leader) *epoch {
 }
 
 func (c *Core) lead(reign context.Context, leader replica.Leader) *epoch {
-	term, err := c.Cluster.Lead(leader)
+	term, err := c.Cluster.Lead(reign, leader)
 	if err != nil {
 		return nil
 	}

@@ -37,6 +37,7 @@ func (r *Replica) sendCopy(to raft.ServerAddress, index uint64) error {
 		return err
 	}
 	defer conn.Close()
+	defer context.AfterFunc(r.ctx, func() { _ = conn.Close() })()
 	r.pinned.Add(1)
 	defer time.AfterFunc(pinAfter, func() { r.pinned.Add(-1) })
 	if word, err := hear(conn); err != nil || word == had {
@@ -48,7 +49,6 @@ func (r *Replica) sendCopy(to raft.ServerAddress, index uint64) error {
 	}
 	defer view.Close()
 	slog.Info("copying the data to a node", "node", hostOf(to))
-	defer context.AfterFunc(r.ctx, func() { _ = conn.Close() })()
 	if err := stream(conn, view, copyBytes); err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (r *Replica) merge(conn net.Conn) error {
 		if len(until) == 0 {
 			until = nil
 		}
-		if err := r.Store.Commit(store.Head{Version: r.Store.Head().Version + 1, Seq: seq}, append(old.Surplus(from, until, writes), writes...)); err != nil {
+		if err := r.Store.Commit(store.Head{Version: r.Store.Head().Version + 1, Seq: seq}, old.Differences(from, until, writes)); err != nil {
 			r.stop(err)
 			return err
 		}

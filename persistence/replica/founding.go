@@ -2,6 +2,7 @@ package replica
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -41,7 +42,7 @@ func (r *Replica) gather() {
 		founders, waiting, err := decide(r.Address, r.greetAll(r.ctx, r.Peers))
 		if founders != nil {
 			slog.Info("founding a cluster", "nodes", strings.Join(r.Peers, ","))
-			err = r.join(r.Notary.Generation(), founders)
+			err = r.join(greeting{Cluster: rand.Text(), Generation: r.Notary.Generation()}, founders)
 		}
 		if err != nil && r.raft.Load() == nil {
 			r.stop(err)
@@ -66,12 +67,12 @@ func decide(self string, peers []answer) (founders []raft.Server, waiting string
 		switch {
 		case protocol.CodeOf(a.err) == mismatch:
 			refusals = append(refusals, fmt.Errorf("%s refuses this node: %s", a.address, refusalOf(a.err).Message))
-			if a.Generation != "" || len(refusals) == len(peers)-1 {
+			if a.Cluster != "" || len(refusals) == len(peers)-1 {
 				return nil, "", refusals[len(refusals)-1]
 			}
 		case a.err != nil:
 			silent = append(silent, a.address)
-		case a.Generation != "":
+		case a.Cluster != "":
 			waiting = "it waits to be called by the cluster that " + a.address + " is in; if its address is new there, run `beacon admin cluster add " + self + "`"
 		case a.HasData:
 			withData = append(withData, a.address)

@@ -8,7 +8,7 @@ import (
 
 func TestWhoFoundsACluster(t *testing.T) {
 	fresh, silent := answer{}, answer{err: errors.New("no route")}
-	member, withData := answer{greeting: greeting{Generation: "g"}}, answer{greeting: greeting{HasData: true}}
+	member, withData := answer{greeting: greeting{Cluster: "g"}}, answer{greeting: greeting{HasData: true}}
 	newer := answer{err: differs(greeting{Format: 1}, greeting{Format: 2})}
 	for _, c := range []struct {
 		self  string

@@ -30,10 +30,12 @@ type greeting struct {
 
 	// Each side's.
 	ID         raft.ServerID  `json:"id"`
+	Address    string         `json:"address"`
 	Format     int            `json:"format"`
 	Domain     signing.Domain `json:"domain"`
 	KeyID      string         `json:"key_id"`
-	Generation string         `json:"generation,omitempty"` // only a member has one, and it names its cluster
+	Cluster    string         `json:"cluster,omitempty"` // only a member has one
+	Generation string         `json:"generation"`
 	Peers      []string       `json:"peers"`
 	HasData    bool           `json:"has_data,omitzero"`
 	Leading    bool           `json:"leading,omitzero"`
@@ -59,11 +61,11 @@ const (
 
 func (r *Replica) greeting() greeting {
 	g := greeting{
-		ID: r.id, Format: r.Format, Domain: r.Notary.Domain, KeyID: r.Notary.ServerKey().KeyID, Peers: r.Peers,
+		ID: r.id, Address: r.Address, Format: r.Format, Domain: r.Notary.Domain, KeyID: r.Notary.ServerKey().KeyID, Peers: r.Peers,
 		Leading: r.Leader.Value().Self, Applied: r.Applied(), Problem: r.Problem(), Details: r.Details,
 	}
 	if r.raft.Load() != nil {
-		g.Generation = r.Notary.Generation()
+		g.Cluster, g.Generation = r.cluster, r.Notary.Generation()
 	} else {
 		g.HasData = r.hasData()
 	}
@@ -87,9 +89,9 @@ func differs(a, b greeting) *protocol.Error {
 		return mismatch.Errorf("one node has the domain %s and the other %s; give every node the same --domain, on an empty --data folder", a.Domain, b.Domain)
 	case a.KeyID != b.KeyID:
 		return mismatch.Errorf("the nodes have different secrets: one has the server key %s and the other %s", a.KeyID, b.KeyID)
-	case a.Generation != "" && b.Generation != "" && a.Generation != b.Generation:
+	case a.Cluster != "" && b.Cluster != "" && a.Cluster != b.Cluster:
 		return mismatch.Errorf("the nodes belong to two clusters; to move one, empty its --data folder")
-	case a.HasData && b.Generation != "" || b.HasData && a.Generation != "":
+	case a.HasData && b.Cluster != "" || b.HasData && a.Cluster != "":
 		return mismatch.Errorf("one node is in a cluster, and the other has data of its own that joining would destroy; a new node needs an empty --data folder")
 	}
 	return nil
@@ -192,7 +194,7 @@ func (r *Replica) judge(theirs greeting) *protocol.Error {
 		if r.withdrawn.Load() {
 			return protocol.Retry(r.Problem())
 		}
-		return refusalOf(r.join(theirs.Generation, nil))
+		return refusalOf(r.join(theirs, nil))
 	}
 	return refusalOf(r.obey(theirs.Purpose, theirs.Target))
 }

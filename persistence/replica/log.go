@@ -1,38 +1,40 @@
 package replica
 
 import (
+	"cmp"
 	"errors"
-	"log/slog"
+	"fmt"
 	"path/filepath"
-	"time"
+	"sync/atomic"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
 	raftbolt "github.com/hashicorp/raft-boltdb/v2"
 	"go.etcd.io/bbolt"
+
+	"beacon/persistence/store"
 )
 
 const logFile = "log.db"
 
-// logStore is what raft keeps on disk.
+// The keys of the stable store: raft's own, and the id of the cluster that the node is in.
+var termKey, clusterKey = []byte("CurrentTerm"), []byte("Cluster")
+
+// logStore is what raft keeps on disk: its entries, its votes and its snapshot.
 type logStore struct {
-	*raft.LogCache
+	raft.LogStore
 	raft.StableStore
-	Close     func() error
-	snapshots snapshots
+	raft.SnapshotStore
+	Close func() error
+
+	machine  *machine
+	snapshot atomic.Pointer[raft.Log] // stands for the entry that the snapshot ends at
 }
 
 func openLog(dir string, m *machine) (*logStore, error) {
 	files, err := raft.NewFileSnapshotStoreWithLogger(dir, 1, hclog.NewNullLogger())
 	if err != nil {
 		return nil, err
-	}
-	taken, err := files.List()
-	if err != nil {
-		return nil, err
-	}
-	if len(taken) > 0 {
-		m.applied.Set(taken[0].Index)
 	}
 	db, err := raftbolt.New(raftbolt.Options{
 		Path: filepath.Join(dir, logFile), BoltOptions: &bbolt.Options{NoFreelistSync: true, FreelistType: bbolt.FreelistMapType},
@@ -41,83 +43,74 @@ func openLog(dir string, m *machine) (*logStore, error) {
 		return nil, err
 	}
 	cache, err := raft.NewLogCache(128, db)
-	return &logStore{cache, db, db.Close, snapshots{files, m}}, err
+	l := &logStore{LogStore: cache, StableStore: db, SnapshotStore: files, Close: db.Close, machine: m}
+	taken, unlisted := files.List()
+	position, unread := store.Read(m.store, (*store.View).Position)
+	if err = cmp.Or(err, unlisted, unread); err != nil || len(taken) == 0 {
+		return l, err
+	}
+	if position < taken[0].Index {
+		return nil, fmt.Errorf("the data beside it has got to entry %d, and the log goes on from %d; "+
+			"empty the whole data folder, and the node will get a copy from the others", position, taken[0].Index)
+	}
+	m.applied.Set(taken[0].Index)
+	return l, l.settle(taken[0].Index, taken[0].Term)
 }
 
-// IsMonotonic has raft drop the whole log when a snapshot arrives, where it would keep stale entries before a hole.
-func (*logStore) IsMonotonic() bool { return true }
+// GetLog also answers for the snapshot's last entry. Raft matches that only while it is the last of all, and would
+// otherwise refuse a repeated append for ever. The stand-in is never sent, since the entry before it is missing.
+func (l *logStore) GetLog(index uint64, log *raft.Log) error {
+	err := l.LogStore.GetLog(index, log)
+	if last := l.snapshot.Load(); errors.Is(err, raft.ErrLogNotFound) && last != nil && last.Index == index {
+		*log, err = *last, nil
+	}
+	return err
+}
+
+// settle drops the entries up to a snapshot if they do not lead to it. Raft would keep some, which may never have been
+// committed, and send them to others.
+func (l *logStore) settle(index, term uint64) error {
+	l.snapshot.Store(&raft.Log{Index: index, Term: term, Type: raft.LogNoop})
+	var last raft.Log
+	if l.LogStore.GetLog(index, &last) == nil && last.Term == term {
+		return nil
+	}
+	return l.DeleteRange(0, index)
+}
 
 // found starts a cluster from a snapshot, so that the others get the founder's data as any new node would.
 func (l *logStore) found(members []raft.Server, link raft.Transport) error {
-	l.snapshots.machine.applied.Set(1)
-	sink, err := l.snapshots.Create(raft.SnapshotVersionMax, 1, 1, raft.Configuration{Servers: members}, 1, link)
+	const index, term = 2, 1 // so that an entry is missing before it
+	l.machine.applied.Set(index)
+	sink, err := l.Create(raft.SnapshotVersionMax, index, term, raft.Configuration{Servers: members}, index, link)
 	if err != nil {
 		return err
 	}
-	return errors.Join(l.SetUint64([]byte("CurrentTerm"), 1), sink.Close())
-}
-
-type snapshots struct {
-	raft.SnapshotStore
-	machine *machine
+	return cmp.Or(sink.Close(), l.SetUint64(termKey, term))
 }
 
 // Create lets a snapshot exist, this node's or the leader's, only once the store durably has what it stands for.
-func (s snapshots) Create(version raft.SnapshotVersion, index, term uint64, members raft.Configuration, since uint64, link raft.Transport) (raft.SnapshotSink, error) {
-	if s.machine.applied.Value() < index {
+func (l *logStore) Create(version raft.SnapshotVersion, index, term uint64, members raft.Configuration, since uint64, link raft.Transport) (raft.SnapshotSink, error) {
+	applied := l.machine.applied.Value()
+	if applied < index {
 		return nil, errors.New("the snapshot's data has not arrived")
 	}
-	if err := s.machine.store.Sync(); err != nil {
-		s.machine.failed(err) // a second try could succeed without having written anything
+	if err := cmp.Or(l.machine.store.SetPosition(applied), l.machine.store.Sync()); err != nil {
+		l.machine.failed(err) // a second try could succeed without having written anything
 		return nil, err
 	}
-	return s.SnapshotStore.Create(version, index, term, members, since, link)
+	sink, err := l.SnapshotStore.Create(version, index, term, members, since, link)
+	return settling{sink, func() error { return l.settle(index, term) }}, err
 }
 
-const (
-	// A snapshot is taken after this much, or this long, which bounds what a start applies again.
-	snapshotBytes = 64 << 20
-	snapshotEvery = time.Minute
-	// logAge is how long an entry is kept, within LogBytes. What was removed from the data lasts this long in the log.
-	logAge = time.Hour
-)
-
-// mark is how far the log had got at some time.
-type mark struct {
-	index uint64
-	bytes int64
-	at    time.Time
+type settling struct {
+	raft.SnapshotSink
+	settle func() error
 }
 
-// compact takes snapshots, and cuts the log to LogBytes and logAge.
-func (r *Replica) compact(node *raft.Raft) {
-	here := func() mark { return mark{r.Applied(), r.machine.bytes.Load(), time.Now()} }
-	marks := []mark{here()}
-	taken, cut := marks[0], marks[0].index
-	for r.pause(250 * time.Millisecond) {
-		now := here()
-		if now.index > marks[len(marks)-1].index {
-			marks = append(marks, now)
-		}
-		for len(marks) > 1 && (now.bytes-marks[0].bytes > r.LogBytes || now.at.Sub(marks[1].at) > logAge) {
-			marks = marks[1:]
-		}
-		stale := now.at.Sub(taken.at) > snapshotEvery && (now.index > taken.index || marks[0].index > cut)
-		if !stale && now.bytes-taken.bytes < min(snapshotBytes, r.LogBytes/4) {
-			continue
-		}
-		config, keep := node.ReloadableConfig(), marks[0].index
-		if r.pinned.Load() > 0 {
-			keep = cut
-		}
-		config.TrailingLogs = max(node.LastIndex(), keep) - keep + trailingSlack
-		if err := errors.Join(node.ReloadConfig(config), node.Snapshot().Error()); err != nil {
-			slog.Debug("no snapshot was taken", "cause", err)
-			continue
-		}
-		taken, cut = now, keep
+func (s settling) Close() error {
+	if err := s.SnapshotSink.Close(); err != nil {
+		return err
 	}
+	return s.settle()
 }
-
-// trailingSlack keeps the entries that a follower in good health may still need.
-const trailingSlack = 16

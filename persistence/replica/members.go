@@ -118,8 +118,11 @@ func (r *Replica) add(node *raft.Raft, address string) error {
 	if err != nil {
 		return protocol.BadRequest.Errorf("cannot add %s, which must be running with the cluster's secrets: %s", address, refusalOf(err).Message)
 	}
+	if theirs.Address != address {
+		return protocol.BadRequest.Errorf("that node calls itself %s; add it by that address", theirs.Address)
+	}
 	s := serverAt(theirs.ID, address)
-	if theirs.ID == r.id || slices.ContainsFunc(membersOf(node), func(m raft.Server) bool { return m.Address == s.Address }) {
+	if slices.ContainsFunc(membersOf(node), func(m raft.Server) bool { return m.Address == s.Address }) {
 		return nil
 	}
 	slog.Info("adding a node", "node", address, "id", s.ID)
@@ -152,7 +155,7 @@ func (r *Replica) present(s raft.Server) bool {
 	return time.Since(heard) < away
 }
 
-// transfer hands the leadership to the member at an address, or with "" to the one that answered last.
+// transfer hands the leadership to the member at an address, or with "" to the one that is furthest ahead.
 func (r *Replica) transfer(node *raft.Raft, address string) error {
 	t := r.term.Load()
 	if address == r.Address {
@@ -162,10 +165,10 @@ func (r *Replica) transfer(node *raft.Raft, address string) error {
 	}
 	_, _ = t.Index()
 	var heir raft.Server
-	var latest time.Time
+	var furthest uint64
 	for _, s := range membersOf(node) {
-		if heard, _ := t.progress(s); s.Suffrage == raft.Voter && r.present(s) && heard.After(latest) && (address == "" || hostOf(s.Address) == address) {
-			heir, latest = s, heard
+		if _, reached := t.progress(s); s.Suffrage == raft.Voter && r.present(s) && reached > furthest && (address == "" || hostOf(s.Address) == address) {
+			heir, furthest = s, reached
 		}
 	}
 	if heir.ID == "" {
@@ -213,7 +216,7 @@ func (r *Replica) review(t *Term) {
 		host := hostOf(s.Address)
 		_, reached := t.progress(s)
 		switch before := slices.IndexFunc(members, func(m raft.Server) bool { return m.ID != s.ID && hostOf(m.Address) == host }); {
-		case !r.present(s) && before < 0:
+		case !slices.ContainsFunc(members, func(m raft.Server) bool { return hostOf(m.Address) == host && r.present(m) }):
 			_ = r.add(t.node, host) // if a wiped node answers there
 		case !r.present(s) || s.Suffrage == raft.Voter || reached < committed:
 		case before >= 0:

@@ -73,6 +73,7 @@ type Replica struct {
 	full    func() bool
 
 	joining sync.Mutex
+	cluster string                    // its id, new with each founding; set before raft
 	raft    atomic.Pointer[raft.Raft] // nil until the node founds a cluster, or one calls it
 	term    atomic.Pointer[Term]      // the last that it led
 
@@ -126,9 +127,9 @@ func identity(dir string) (raft.ServerID, error) {
 func (r *Replica) Start(applied func(*journal.Batch), full func() bool) error {
 	r.machine.spread, r.full = applied, full
 	r.withdrawn.Store(full())
-	member, err := raft.HasExistingState(r.log, r.log, r.log.snapshots)
+	member, err := raft.HasExistingState(r.log, r.log, r.log)
 	if member {
-		err = r.join(r.Notary.Generation(), nil)
+		err = r.join(greeting{}, nil)
 	} else {
 		r.tasks.Go(r.gather)
 	}
@@ -136,18 +137,23 @@ func (r *Replica) Start(applied func(*journal.Batch), full func() bool) error {
 	return err
 }
 
-// join starts raft, unless it runs. A founder gives the first members.
-func (r *Replica) join(generation string, founders []raft.Server) error {
+// join starts raft, unless it runs. A node that is new takes on the cluster and the generation in a greeting, and a
+// founder gives the first members.
+func (r *Replica) join(of greeting, founders []raft.Server) error {
 	r.joining.Lock()
 	defer r.joining.Unlock()
 	if r.raft.Load() != nil || r.ctx.Err() != nil {
 		return context.Cause(r.ctx)
 	}
-	if generation != r.Notary.Generation() {
-		if err := r.Data.SetGeneration(generation); err != nil {
+	if of.Cluster != "" {
+		if err := errors.Join(r.Data.SetGeneration(of.Generation), r.log.Set(clusterKey, []byte(of.Cluster))); err != nil {
 			return err
 		}
-		r.Notary.SetGeneration(generation)
+		r.Notary.SetGeneration(of.Generation)
+	}
+	cluster, err := r.log.Get(clusterKey)
+	if r.cluster = string(cluster); err != nil {
+		return err
 	}
 	if founders != nil {
 		if err := r.log.found(founders, r.link); err != nil {
@@ -158,15 +164,16 @@ func (r *Replica) join(generation string, founders []raft.Server) error {
 	config.LocalID, config.Logger = r.id, hclog.NewNullLogger()
 	config.HeartbeatTimeout, config.ElectionTimeout, config.LeaderLeaseTimeout = heartbeat, heartbeat, heartbeat
 	config.BatchApplyCh, config.ShutdownOnRemove, config.NoSnapshotRestoreOnStart = true, false, true
-	config.SnapshotThreshold = 1 << 62 // compact goes by bytes
-	node, err := raft.NewRaft(config, r.machine, r.log, r.log, r.log.snapshots, r.link)
+	config.SnapshotThreshold, config.TrailingLogs = 1<<62, 1<<62 // compact goes by bytes
+	start := mark{r.Applied(), 0, time.Now()}
+	node, err := raft.NewRaft(config, r.machine, r.log, r.log, r.log, r.link)
 	if err != nil {
 		return err
 	}
 	r.raft.Store(node)
 	r.tasks.Go(func() { r.observe(node) })
 	r.tasks.Go(func() { r.tend(node) })
-	r.tasks.Go(func() { r.compact(node) })
+	r.tasks.Go(func() { r.compact(node, start) })
 	return nil
 }
 

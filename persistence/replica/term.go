@@ -1,7 +1,6 @@
 package replica
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -44,15 +43,23 @@ type peer struct {
 // would leave them waiting for up to 100 ms.
 const quietAfter = 500 * time.Microsecond
 
-var errDeposed = errors.New("this node no longer leads the cluster")
+// commitTime is how long a majority may take over one entry.
+const commitTime = 3 * time.Second
 
-// Lead commits and applies the entry that opens an epoch.
-func (r *Replica) Lead(leader Leader) (*Term, error) {
+var (
+	errDeposed = errors.New("this node no longer leads the cluster")
+	errStuck   = errors.New("no majority takes the log")
+)
+
+// Lead commits and applies the entry that opens an epoch. Whatever an earlier epoch gave up on comes before it. The
+// term lasts no longer than ctx.
+func (r *Replica) Lead(ctx context.Context, leader Leader) (*Term, error) {
 	t := &Term{Replica: r, node: r.raft.Load(), number: leader.Term, peers: map[raft.ServerAddress]*peer{}}
+	t.over, t.end = context.WithCancel(ctx)
 	if err := t.propose([][]byte{entry{term: t.number}.encode()}); err != nil {
+		t.end()
 		return nil, err
 	}
-	t.over, t.end = context.WithCancel(r.ctx)
 	t.index.Run, t.quiet = t.confirm, time.AfterFunc(0, t.Announce)
 	r.term.Store(t)
 	return t, nil
@@ -75,19 +82,41 @@ func (t *Term) Commit(b *journal.Batch) error {
 	return t.propose(entries(t.number, b, p.packed))
 }
 
-func (t *Term) propose(parts [][]byte) (err error) {
-	futures := make([]raft.ApplyFuture, len(parts))
-	for i, part := range parts {
-		futures[i] = t.node.Apply(part, 0)
-	}
-	for _, future := range futures {
-		if failure := future.Error(); failure != nil {
-			err = cmp.Or(err, failure)
-		} else if failure, ok := future.Response().(error); ok {
-			err = cmp.Or(err, failure)
+// propose gives up on a part that takes too long. A leader whose followers answer but cannot append is never deposed.
+func (t *Term) propose(parts [][]byte) error {
+	var futures []raft.ApplyFuture
+	stuck := time.NewTimer(commitTime)
+	defer stuck.Stop()
+	for _, part := range parts {
+		began := time.Now()
+		if futures = append(futures, t.node.Apply(part, commitTime)); time.Since(began) >= commitTime {
+			return errStuck
 		}
 	}
-	return err
+	verdicts := make(chan error, len(futures))
+	go func() {
+		for _, future := range futures {
+			err := future.Error()
+			if err == nil {
+				err, _ = future.Response().(error)
+			}
+			verdicts <- err
+		}
+	}()
+	for range futures {
+		stuck.Reset(commitTime)
+		select {
+		case err := <-verdicts:
+			if err != nil {
+				return err
+			}
+		case <-stuck.C:
+			return errStuck
+		case <-t.over.Done():
+			return errDeposed
+		}
+	}
+	return nil
 }
 
 // Index returns an index that is at or past everything that any node had applied when it was called.

@@ -12,6 +12,8 @@ import (
 )
 
 const (
+	// A request must fit its time on a slow link too, or it would be sent again for ever.
+	rpcBytes   = 1 << 20
 	rpcTime    = 3 * time.Second
 	retryAfter = 100 * time.Millisecond
 )
@@ -47,6 +49,11 @@ func (t *transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, reque
 	send := func() error { return t.NetworkTransport.AppendEntries(id, to, request, reply) }
 	if heartbeat := request.LeaderCommitIndex == 0 && request.PrevLogEntry == 0; heartbeat {
 		return send()
+	}
+	for i, bytes := 0, 0; i < len(request.Entries); i++ {
+		if bytes += len(request.Entries[i].Data); bytes >= rpcBytes {
+			request.Entries = request.Entries[:i+1] // raft goes on from what is left in the request
+		}
 	}
 	return t.persist(to, request.Term, send)
 }

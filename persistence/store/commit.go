@@ -100,7 +100,7 @@ func (s *Store) Recover() error {
 			return err
 		}
 	}
-	if s.replica { // what is committed again will cover a partial commit
+	if s.replica && s.db.MaxVersion() > 0 { // what is committed again will cover a partial commit
 		s.publish(Head{Version: s.db.MaxVersion(), Seq: head.Seq})
 		return nil
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"time"
 
@@ -30,21 +31,47 @@ func (v *View) Export(from Key, room int) (writes []Write, next Key, err error) 
 	return writes, nil, nil
 }
 
-func exported(key Key) bool { return Space(key[0]) != heads && Space(key[0]) != scratch }
+func exported(key Key) bool {
+	return !slices.Contains([]Space{heads, positions, scratch}, Space(key[0]))
+}
 
-// Surplus returns the writes that delete each key from one up to another, or to the end if that is nil, which is not
-// among what another store's Export gave for that stretch.
-func (v *View) Surplus(from, until Key, theirs []Write) (deletes []Write) {
-	v.Sizes(nil, from, func(key Key, _ int64) bool {
-		if until != nil && bytes.Compare(key, until) >= 0 {
-			return false
+// Differences returns the writes that make the keys from one up to another, or to the end if that is nil, the same as
+// what another store's Export gave for that stretch.
+func (v *View) Differences(from, until Key, theirs []Write) (writes []Write) {
+	it := v.txn.NewIterator(badger.IteratorOptions{})
+	defer it.Close()
+	for it.Seek(from); it.Valid() && (until == nil || bytes.Compare(it.Item().Key(), until) < 0); it.Next() {
+		key := it.Item().Key()
+		for len(theirs) > 0 && bytes.Compare(theirs[0].Key, key) < 0 {
+			writes, theirs = append(writes, theirs[0]), theirs[1:]
 		}
-		if _, kept := slices.BinarySearchFunc(theirs, key, func(w Write, key Key) int { return bytes.Compare(w.Key, key) }); !kept && exported(key) {
-			deletes = append(deletes, Write{Key: slices.Clone(key), Delete: true})
+		if len(theirs) > 0 && bytes.Equal(theirs[0].Key, key) {
+			if own, err := rewrite(it.Item()); err != nil || !bytes.Equal(own.Value, theirs[0].Value) || !own.Expires.Equal(theirs[0].Expires) {
+				writes = append(writes, theirs[0])
+			}
+			theirs = theirs[1:]
+		} else if exported(key) {
+			writes = append(writes, Write{Key: slices.Clone(key), Delete: true})
 		}
-		return true
+	}
+	return append(writes, theirs...)
+}
+
+// SetPosition records, beside the commits, that the store has applied a cluster's log up to an index.
+func (s *Store) SetPosition(index uint64) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	_, err := s.commitSome(s.Head().Version, []Write{{Key: NewKey(positions), Value: binary.AppendUvarint(nil, index)}}, false)
+	return err
+}
+
+// Position returns the last SetPosition, or 0.
+func (v *View) Position() (index uint64, err error) {
+	_, err = v.Get(NewKey(positions), func(value []byte) error {
+		index, _ = binary.Uvarint(value)
+		return nil
 	})
-	return deletes
+	return index, err
 }
 
 // rewrite returns the write that gives an item's key its value again.

@@ -39,6 +39,7 @@ const (
 	Endorsers   Space = 'v' // proposal id, entity id
 	StepStates  Space = 'w' // handle → state of its windows and throttles
 	Erasures    Space = 'x' // → how many times history has been erased
+	positions   Space = 'y' // → in a cluster, an entry of the log that this store has applied
 	scratch     Space = 'z' // written and dropped by Reclaim
 )
 

@@ -59,7 +59,25 @@ func TestALoneNodesDataOrItsBackupFoundsACluster(t *testing.T) {
 			if err := os.RemoveAll(filepath.Join(nodes[0].Data, "raft")); err != nil {
 				t.Fatal(err)
 			}
-			wire.Equal(t, "a member's data alone", firehose(t, c, node.StartIn(t, nodes[0].Data, swarm...)), []any{kept, sent.Get("pulse")})
+			if name == "data" {
+				wire.Equal(t, "a member's data alone", firehose(t, c, node.StartIn(t, nodes[0].Data, swarm...)), []any{kept, sent.Get("pulse")})
+				return
+			}
+
+			// The survivor founds another cluster, whose log an old member must not take for its own.
+			again := []*node.Node{node.StartIn(t, nodes[0].Data, flags(0)...), node.Start(t, flags(1)...), node.Start(t, flags(2)...)}
+			node.AwaitReady(t, again...)
+			again[1].Kill()
+			nodes[2].Restart()
+			node.Eventually(t, "the old member to be refused", func() bool {
+				return strings.Contains(admin(t, again[0], "cluster", "status").Stdout, "belong to two clusters")
+			})
+
+			if err := os.RemoveAll(filepath.Join(data, "badger")); err != nil {
+				t.Fatal(err)
+			}
+			again[2].Kill()
+			wantSaid(t, node.Run(t, nil, "", append(serve, flags(2)...)...).Stderr, "empty the whole data folder")
 		})
 	}
 }

@@ -20,8 +20,8 @@ type network struct {
 	conns   map[net.Conn]flow
 }
 
-// flow is one direction of a connection.
-type flow struct{ from, to, caller int }
+// flow is one direction of a connection, and the size of what it has in hand.
+type flow struct{ from, to, caller, bytes int }
 
 func startNetwork(t *testing.T, size int, args ...string) *network {
 	w := &network{conns: map[net.Conn]flow{}}
@@ -70,8 +70,8 @@ func (w *network) forward(t *testing.T, at string, to int, target func(port stri
 			}
 			for from, host := range w.hosts {
 				if strings.HasPrefix(near.RemoteAddr().String(), host+":") {
-					go w.carry(near, far, flow{from, to, from})
-					go w.carry(far, near, flow{to, from, from})
+					go w.carry(near, far, flow{from, to, from, 0})
+					go w.carry(far, near, flow{to, from, from, 0})
 				}
 			}
 		}
@@ -85,14 +85,13 @@ func (w *network) carry(from, to net.Conn, f flow) {
 	w.conns[from] = f
 	w.mu.Unlock()
 	for buffer, err := make([]byte, 64<<10), error(nil); err == nil; {
-		var n int
-		n, err = from.Read(buffer)
+		f.bytes, err = from.Read(buffer)
 		w.mu.Lock()
 		for w.blocked != nil && w.blocked(f) {
 			w.changed.Wait()
 		}
 		w.mu.Unlock()
-		if _, failed := to.Write(buffer[:n]); err == nil {
+		if _, failed := to.Write(buffer[:f.bytes]); err == nil {
 			err = failed
 		}
 	}
