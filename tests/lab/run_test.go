@@ -172,12 +172,16 @@ func TestNamesStayTextAndTheReportNeedsNoNetwork(t *testing.T) {
 	}
 }
 
-func TestALargeGraphIsDrawnWhole(t *testing.T) {
+func TestALargeGraphIsDrawnWholeOrCloseUp(t *testing.T) {
 	t.Parallel()
 	const size = 1200 // more than one entity holds, and than is drawn with edges
 	r := must(t, "run --shape star --count 1 --fanout-budget 1100 --size "+strconv.Itoa(size))
 	rows := r.rows("deliveries.csv")
 	if drawn := strings.Count(r.file("report.html"), "<circle cx"); drawn != size-1 || len(rows) != 1100 || rows[1099]["beacon"] != "1100" {
 		t.Errorf("%d beacons are drawn, and %d reached", drawn, len(rows))
+	}
+	page := must(t, "run --shape ring --size 410 --count 1 --entry 200").file("report.html")
+	if strings.Count(page, "<circle cx") != 20 || !strings.Contains(page, "<title>191: 8 hops") || !strings.Contains(page, "Another 389") {
+		t.Error("a wave of 18 in a ring of 410 is not drawn alone, with the beacon beyond each end")
 	}
 }

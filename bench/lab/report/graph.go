@@ -60,7 +60,8 @@ type sketch struct {
 	span, colours int
 }
 
-func drawGraph(r *lab.Result) *picture {
+func drawGraph(all *lab.Result) *picture {
+	r := closeUp(all)
 	s, farthest := &sketch{Result: r}, 0
 	for _, b := range r.Beacons {
 		if !b.Entry {
@@ -86,6 +87,9 @@ func drawGraph(r *lab.Result) *picture {
 	case few:
 		s.edges(false)
 		note += " Only the edges that carried those deliveries are drawn."
+	}
+	if rest := len(all.Beacons) - len(r.Beacons); rest > 0 {
+		note += fmt.Sprintf(" Another %s that no pulse reached are left out.", whole(rest))
 	}
 	s.beacons()
 	return &picture{SVG: template.HTML(s.String() + "</svg>"), Legend: s.legend(farthest), Note: note}

@@ -17,6 +17,47 @@ type layout []complex128
 // mostRelaxed is the size of graph up to which every pair of beacons can be weighed, and edges can be told apart.
 const mostRelaxed = 400
 
+// closeUp cuts a large graph down to the beacons that were reached and some just beyond, if those are few enough to
+// draw with their edges. Under the default budgets they are.
+func closeUp(r *lab.Result) *lab.Result {
+	var kept []int
+	numbers := map[int]int{}
+	keep := func(beacon int) {
+		if _, known := numbers[beacon]; !known {
+			numbers[beacon], kept = len(kept), append(kept, beacon)
+		}
+	}
+	for i, b := range r.Beacons {
+		if b.Entry || b.Received > 0 {
+			keep(i)
+		}
+	}
+	if len(r.Beacons) <= mostRelaxed || len(kept) > mostRelaxed {
+		return r
+	}
+	for _, reached := range kept {
+		for i := 0; i < len(r.Graph.Out[reached]) && len(kept) < mostRelaxed; i++ {
+			keep(r.Graph.Out[reached][i])
+		}
+	}
+	part := &lab.Result{Summary: r.Summary, Graph: &topology.Graph{Out: make([][]int, len(kept))}}
+	part.Settings.Shape, part.Edges = nil, 0
+	for i, beacon := range kept {
+		part.Beacons = append(part.Beacons, r.Beacons[beacon])
+		part.Beacons[i].From = numbers[part.Beacons[i].From]
+		for _, to := range r.Graph.Out[beacon] {
+			if number, known := numbers[to]; known {
+				part.Graph.Out[i] = append(part.Graph.Out[i], number)
+			}
+		}
+		slices.Sort(part.Graph.Out[i])
+	}
+	for range part.Graph.Edges {
+		part.Edges++
+	}
+	return part
+}
+
 // arrange also says whether the places follow the edges, so that those are worth drawing.
 func arrange(r *lab.Result) (places layout, byEdges bool) {
 	n, shape := len(r.Beacons), cmp.Or(r.Settings.Shape, new(topology.Shape))
