@@ -2,7 +2,7 @@
 //
 //   const client = await Beacon.agent({ keyFile: 'scout.key', entity: { handle: 'scout' }, beacon: { channels: ['lobby'] } });
 //   await client.pulse('scout', { to: 'channel:lobby', kind: 'hello' });
-//   client.stream('/v1/beacons/scout/inbox', (event, data) => { … }, { cursorFile: 'scout.cursor' });
+//   client.stream('/v1/beacons/scout/inbox', (event, data) => { … }, { since: 0, cursorFile: 'scout.cursor' });
 //
 // In order: JSON, identity, proof of work, files, offline checks, transport, failover, Beacon.
 
@@ -856,10 +856,12 @@ export class Beacon {
     const addresses = client.#addresses, pins = addresses.several ? addresses.all.map(({ name }) => `${keyFile}.${name}.server`) : [];
     const pinned = await Promise.all(pins.map(readWord));
     addresses.pin ||= pinned.find(Boolean);
+    client.#answered = pinned.some(Boolean); // in an earlier run, so the node is down and its address not mistyped
     // The file is named for the node or cluster, so that an API key goes only to the one that issued it.
     const issuer = addresses.several ? (await sha256(await client.serverKey())).slice(0, 16) : addresses.current.name;
     client.#tokenFile = `${keyFile}.${issuer}.token`;
     client.apiKey = await readWord(client.#tokenFile);
+    client.#answered ||= client.apiKey !== undefined;
     client.#declared = { entity, beacon };
     await client.me();
     client.#declared = undefined;

@@ -2,7 +2,7 @@
 
     client = Beacon.agent("scout.key", entity={"handle": "scout"}, beacon={"channels": ["lobby"]})
     client.pulse("scout", {"to": "channel:lobby", "kind": "hello"})
-    for event, data in client.stream("/v1/beacons/scout/inbox", cursor_file="scout.cursor"):
+    for event, data in client.stream("/v1/beacons/scout/inbox", since=0, cursor_file="scout.cursor"):
         ...
 
 In order: canonical JSON, files, identity, offline checks, transport, failover, AsyncBeacon, Beacon. The protocol is
@@ -1024,10 +1024,12 @@ class AsyncBeacon:
         addresses, stem = client._addresses, os.fspath(key_file)
         pins = {file: _read_word(file) for file in [f"{stem}.{address.name}.server" for address in addresses.all if addresses.several]}
         addresses.pin = addresses.pin or next(filter(None, pins.values()), None)
+        client._answered = any(pins.values())  # in an earlier run, so the node is down and its address not mistyped
         # The file is named for the node or cluster, so that an API key goes only to the one that issued it.
         issuer = _sha256(await client.server_key())[:16] if addresses.several else addresses.current.name
         client._token_file = f"{stem}.{issuer}.token"
         client.api_key = _read_word(client._token_file)
+        client._answered |= client.api_key is not None
         client._declared = _present(entity=entity, beacon=beacon)
         await client.me()
         client._declared = None

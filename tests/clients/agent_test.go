@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"beacon/tests/wire"
@@ -67,6 +68,50 @@ func TestAgentKilledWhileAcquiring(t *testing.T) {
 		second.call("agent", "fox.key", fox, named{"base": p.URL})
 		second.call("pulse", "fox", toFox(1)).Want("pulse.sig_verified", true)
 		p.arrivals(t, "/v1/acquire", 1)
+	})
+}
+
+func TestRestartedAgentWaitsForItsNode(t *testing.T) {
+	each(t, languages, func(t *testing.T, f flavour) {
+		n := swarm(t)
+		p, other := newProxy(t, n), newProxy(t, n)
+		s := f.start(t, home(t, n), "driver")
+		down := slices.Repeat([]fault{hangUp}, 4) // an address that has never answered gets three tries
+		for _, base := range []any{p.URL, []string{p.URL, other.URL}} {
+			s.call("agent", "fox.key", fox, named{"base": base})
+			p.spoil("/v1/me", down...)
+			if _, several := base.([]string); several {
+				p.spoil("/v1/me")
+				p.spoil(discoveryPath, down...)
+				other.spoil(discoveryPath, down...)
+			}
+			s.kill()
+			s = f.start(t, s.command.Dir, "driver")
+			s.call("agent", "fox.key", fox, named{"base": base})
+		}
+	})
+}
+
+func TestNodeRestartsWhileAgentAcquires(t *testing.T) {
+	each(t, languages, func(t *testing.T, f flavour) {
+		n := swarm(t)
+		p, arrived, restarted := newProxy(t, n), make(chan struct{}), make(chan struct{})
+		p.spoil("/v1/acquire", func(w http.ResponseWriter, r *http.Request, node http.Handler) {
+			close(arrived)
+			select {
+			case <-restarted:
+				node.ServeHTTP(w, r)
+			case <-t.Context().Done():
+			}
+		})
+		s := f.start(t, home(t, n), "driver")
+		s.begin("agent", "fox.key", fox, named{"base": p.URL})
+		<-arrived
+		n.Kill() // after it gave the challenge
+		n.Restart()
+		close(restarted)
+		s.hear().Get("ok")
+		s.call("pulse", "fox", toFox(1)).Want("pulse.sig_verified", true)
 	})
 }
 

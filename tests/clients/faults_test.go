@@ -81,6 +81,8 @@ func loseReply(_ http.ResponseWriter, r *http.Request, node http.Handler) {
 	panic(http.ErrAbortHandler)
 }
 
+func hangUp(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) }
+
 func refuse(status int, code, retryAfter string) fault {
 	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		w.Header().Set("Retry-After", retryAfter)
@@ -89,7 +91,10 @@ func refuse(status int, code, retryAfter string) fault {
 	}
 }
 
-const pulsePath = "/v1/beacons/fox/pulse"
+const (
+	pulsePath     = "/v1/beacons/fox/pulse"
+	discoveryPath = "/.well-known/beacon.json"
+)
 
 func TestRetries(t *testing.T) {
 	each(t, flavours, func(t *testing.T, f flavour) {
