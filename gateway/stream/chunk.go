@@ -21,9 +21,15 @@ type chunk struct {
 	cursor   uint64
 	toldGaps bool
 
+	source Source // if set, it adds messages before the write
+	more   bool   // it has others
+
 	ending *Ending
 	last   bool // it has the goodbye, or the socket has failed
 }
+
+// reads reports whether the chunk has a part to come that may block.
+func (k *chunk) reads() bool { return k.page != nil || k.source != nil }
 
 func (k *chunk) write(w wire, db *store.Store, credential signing.Credential) {
 	defer func() {
@@ -39,6 +45,9 @@ func (k *chunk) write(w wire, db *store.Store, credential signing.Credential) {
 			slog.Error("cannot read the log for a stream", "cause", err)
 			k.ending = &Unavailable
 		}
+	}
+	if k.source != nil {
+		k.draw(w)
 	}
 	if len(k.frames) > k.sent && w.write(k.frames[k.sent:]) != nil {
 		k.last = true

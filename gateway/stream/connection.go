@@ -10,7 +10,7 @@ import (
 	"beacon/runtime/signing"
 )
 
-// The actor's notes to itself. It also gets *Slot and Ending, the feed's messages, and *chunk.
+// The actor's notes to itself. It also gets *Slot, pull and Ending, the feed's messages, and *chunk.
 type (
 	// flush waits behind the mailbox, so that all that has arrived shares one write.
 	flush   struct{}
@@ -32,6 +32,7 @@ type connection struct {
 	subscriptions map[protocol.Topic]*subscription
 	behind        int64 // of those
 	heartbeat     *time.Timer
+	source        Source // set while its turn waits in the outbox
 
 	outbox     []item
 	backlog    int       // bytes of news in the outbox
@@ -54,6 +55,8 @@ func (c *connection) Receive(ctx actor.Context) {
 		c.attached(m)
 	case *feed.News:
 		c.news(m)
+	case pull:
+		c.pull(m.Source)
 	case beatDue:
 		c.heartbeat.Reset(heartbeatEvery)
 		ctx.Request(c.core.Feed, feed.Beat{})

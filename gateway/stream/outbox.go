@@ -10,13 +10,15 @@ import (
 	"beacon/runtime/system"
 )
 
-// item is one thing waiting to go out: a reply, bytes, news, or with only a subscription, a page of its log.
+// item is one thing waiting to go out: a reply, bytes, news, a source's turn, or with only a subscription, a page
+// of its log.
 type item struct {
 	slot         *Slot
 	verbatim     []byte
 	subscription *subscription
 	news         *feed.Part
 	head         uint64 // that the news goes up to
+	draw         bool
 	last         bool
 }
 
@@ -42,7 +44,7 @@ func (c *connection) post(next item) {
 func (c *connection) flush(ctx actor.Context) {
 	k := chunks.Get().(*chunk)
 	done := 0
-	for done < len(c.outbox) && len(k.frames) < chunkBytes && k.page == nil && c.encode(k, &c.outbox[done]) {
+	for done < len(c.outbox) && len(k.frames) < chunkBytes && !k.reads() && c.encode(k, &c.outbox[done]) {
 		done++
 	}
 	clear(c.outbox[:done])
@@ -52,7 +54,7 @@ func (c *connection) flush(ctx actor.Context) {
 	if len(k.frames) > 0 {
 		k.sent = c.wire.offer(k.frames)
 	}
-	if k.sent == len(k.frames) && k.page == nil {
+	if k.sent == len(k.frames) && !k.reads() {
 		c.wrote(ctx, k)
 		return
 	}
@@ -74,6 +76,8 @@ func (c *connection) encode(k *chunk, it *item) bool {
 		if k.window += it.slot.cost; it.slot.reply != nil {
 			k.frames = c.wire.reply(k.frames, it.slot.reply)
 		}
+	case it.draw && !c.ending:
+		k.source, c.source = c.source, nil
 	case it.news != nil:
 		for d, more := it.news.Next(s.cursor); more; d, more = it.news.Next(s.cursor) {
 			if k.frames, s.cursor = c.wire.pulse(k.frames, s.name, d), d.Seq; len(k.frames) >= chunkBytes {
@@ -101,6 +105,8 @@ func (c *connection) wrote(ctx actor.Context, k *chunk) {
 		c.end(*k.ending)
 	} else if k.page != nil {
 		c.caughtUp(k.page, k.cursor)
+	} else if k.more {
+		c.pull(k.source)
 	}
 	if cap(k.frames) <= 4*chunkBytes {
 		*k = chunk{frames: k.frames[:0]}
