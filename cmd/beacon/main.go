@@ -93,9 +93,9 @@ func report(err error) {
 
 // inCommands puts the node's advice, which is for HTTP, in this program's terms.
 var inCommands = strings.NewReplacer(
-	`send its operator's token as "invite"`, "give its operator's token with --invite",
-	"send Authorization: Bearer bk_…", "name a beacon of yours with --as",
-	"POST /v1/acquire makes one", "if the node has a new data folder, run acquire again",
+	protocol.SendInvite, "give its operator's token with --invite",
+	protocol.SendKey, "name a beacon of yours with --as",
+	protocol.AcquireAgain, "if the node has a new data folder, run acquire again",
 )
 
 // self is how the user runs this program.

@@ -33,7 +33,7 @@ func (c *caller) act() *round.Change {
 	return new(round.Change).Then(wave.Entity(c.EntityID), entity.Act{KeyHash: c.KeyHash})
 }
 
-var errNoKey = protocol.Unauthorized.Errorf("this needs an API key: send Authorization: Bearer bk_…")
+var errNoKey = protocol.Unauthorized.Errorf("this needs an API key: %s", protocol.SendKey)
 
 // admit identifies the caller, and refuses one that may not use a route.
 func (s *Server) admit(c *call, access Access) error {
@@ -128,9 +128,7 @@ const (
 )
 
 func (s *Server) streamToken(c *call) error {
-	var request struct {
-		Beacon string `json:"beacon"`
-	}
+	var request tokenRequest
 	if err := c.decode(&request); err != nil {
 		return err
 	}

@@ -86,7 +86,7 @@ func (s *Server) proveAcquire(request *protocol.AcquireRequest) (change *round.C
 		if request.Invite != "" {
 			return nil, pubkey, protocol.Forbidden.Errorf("the invite is not this node's")
 		}
-		return nil, pubkey, protocol.Forbidden.Errorf(`this node is for the invited: send its operator's token as "invite"`)
+		return nil, pubkey, protocol.Forbidden.Errorf("this node is for the invited: %s", protocol.SendInvite)
 	}
 	if !request.AcceptCharter {
 		return nil, pubkey, protocol.Invalid("accept_charter", "must be true; read /charter first")
@@ -158,7 +158,7 @@ func (s *Server) login(c *call) error {
 		return catalog.Holder(view, catalog.Pubkeys.Name(pubkey.String()))
 	})
 	if id == "" {
-		return cmp.Or[error](err, protocol.NotFound.Errorf("no entity has this public key; POST /v1/acquire makes one"))
+		return cmp.Or[error](err, protocol.NotFound.Errorf("no entity has this public key; %s", protocol.AcquireAgain))
 	}
 	key, credential := signing.NewAPIKey(id)
 	c.subject.entity, c.need = id, core.Essential

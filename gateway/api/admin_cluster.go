@@ -7,18 +7,6 @@ import (
 	"beacon/runtime/protocol"
 )
 
-func clusterRoutes() []Route {
-	order := func(name, about string) Route {
-		return Route{Method: http.MethodPost, Path: "/admin/cluster/" + name, Access: Admin, About: about, handle: func(s *Server, c *call) error { return s.order(c, name) }}
-	}
-	return []Route{
-		{Method: http.MethodGet, Path: "/admin/cluster", Access: Admin, About: "The cluster's members, with their roles and lag", handle: (*Server).members},
-		order(replica.Add, "Add the running node at `address`"),
-		order(replica.Remove, "Remove the member at `address`"),
-		order(replica.Transfer, "Hand the leadership to `address`, or to any member"),
-	}
-}
-
 var errAlone = protocol.NotFound.Errorf("this node is in no cluster: it was started without --cluster-listen")
 
 func (s *Server) members(c *call) error {
@@ -26,6 +14,10 @@ func (s *Server) members(c *call) error {
 		return errAlone
 	}
 	return c.reply(http.StatusOK, s.Cluster.Status(c.Context()))
+}
+
+func order(name string) handle {
+	return func(s *Server, c *call) error { return s.order(c, name) }
 }
 
 func (s *Server) order(c *call, order string) error {

@@ -42,7 +42,6 @@ type call struct {
 
 func (s *Server) handler(route Route) http.HandlerFunc {
 	action := cmp.Or(strings.TrimSpace(route.Method+" "+route.Path), "no route")
-	waits := waitsUntilFresh(route)
 	return func(w http.ResponseWriter, r *http.Request) {
 		c := &call{Request: r, w: w, server: s, route: &route, address: s.Proxies.Origin(r), action: action, audited: route.Access == Health, need: route.Access == Admin}
 		defer func() {
@@ -54,7 +53,7 @@ func (s *Server) handler(route Route) http.HandlerFunc {
 			c.query = r.URL.Query()
 		}
 		var err error
-		if waits {
+		if !route.form.stale {
 			err = s.Fresh(r.Context())
 		}
 		if err == nil {

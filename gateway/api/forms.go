@@ -16,6 +16,9 @@ type form struct {
 	statuses    []int  // of success, if not just 200
 	media       string // the type of a reply that is neither JSON nor a page
 	page        bool   // it has a page; with a reply or media too, only for a request that prefers one
+	// stale says that in a cluster it does not wait for the node to be fresh. It reads no data, or shows the operator a
+	// node that may be cut off, or sends pulses, which the leader judges again.
+	stale bool
 }
 
 const (
@@ -30,6 +33,7 @@ var (
 	created      = []int{http.StatusCreated}
 	pulseList    = form{query: "since limit stream", reply: protocol.Page{}, media: events}
 	proposalList = form{query: "status category" + paged, reply: protocol.Proposals{}}
+	ordering     = form{body: protocol.MemberRequest{}, reply: protocol.Cluster{}, stale: true}
 	reasoned     = form{body: protocol.Reasoned{}, reply: protocol.Grant{}}
 )
 

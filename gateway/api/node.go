@@ -49,10 +49,7 @@ func (s *Server) discovery(c *call) error {
 }
 
 func (s *Server) limits(c *call) error {
-	encoded, err := canon.Of(struct {
-		Profile string         `json:"profile"`
-		Limits  map[string]int `json:"limits"`
-	}{s.config.Profile, s.Limits.ByName()})
+	encoded, err := canon.Of(limitsReply{s.config.Profile, s.Limits.ByName()})
 	if err == nil {
 		send(c.w, http.StatusOK, encoded)
 	}

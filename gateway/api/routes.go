@@ -6,6 +6,7 @@ import (
 
 	"beacon/gateway/web/frame"
 	"beacon/gateway/web/pages"
+	"beacon/persistence/replica"
 	"beacon/runtime/lineage"
 	"beacon/runtime/protocol"
 )
@@ -37,9 +38,9 @@ type Route struct {
 // Routes is the one table of routes. The reference page and /openapi.json come from it.
 func Routes() []Route {
 	const get, post, patch = http.MethodGet, http.MethodPost, http.MethodPatch
-	return append([]Route{
-		{get, "/healthz", Health, "200 while the node is alive", (*Server).health, form{reply: health{}}},
-		{get, "/readyz", Health, "200 while it can commit", (*Server).readiness, form{reply: health{}}},
+	return []Route{
+		{get, "/healthz", Health, "200 while the node is alive", (*Server).health, form{reply: health{}, stale: true}},
+		{get, "/readyz", Health, "200 while it can commit", (*Server).readiness, form{reply: health{}, stale: true}},
 		{get, "/{$}", Open, "The home page, or discovery for a program", orPage((*Server).discovery, (*Server).homePage),
 			form{query: searching, reply: protocol.Discovery{}, page: true}},
 		{get, "/.well-known/beacon.json", Open, "The domain, addresses and server key", (*Server).discovery, form{reply: protocol.Discovery{}}},
@@ -74,8 +75,8 @@ func Routes() []Route {
 			form{body: verifyRequest{}, reply: protocol.Validity{}}},
 
 		{post, "/v1/beacons/{ref}/pulse", Key, "Send a pulse", (*Server).sendOne,
-			form{body: pulseRequest{}, reply: protocol.Ack{}, statuses: []int{http.StatusOK, http.StatusAccepted}}},
-		{post, "/v1/beacons/{ref}/pulses", Key, "Send a batch", (*Server).sendBatch, form{body: batchRequest{}, reply: batchReply{}}},
+			form{body: pulseRequest{}, reply: protocol.Ack{}, statuses: []int{http.StatusOK, http.StatusAccepted}, stale: true}},
+		{post, "/v1/beacons/{ref}/pulses", Key, "Send a batch", (*Server).sendBatch, form{body: batchRequest{}, reply: batchReply{}, stale: true}},
 		{get, "/v1/beacons/{ref}/inbox", Reader, "What a beacon received", (*Server).inbox, pulseList},
 		{get, "/v1/beacons/{ref}/emissions", Public, "What a beacon sent and relayed", (*Server).emissions, pulseList},
 		{get, "/v1/channels/{name}", Public, "What was sent to a channel", (*Server).channel, pulseList},
@@ -111,14 +112,19 @@ func Routes() []Route {
 		{get, "/p/{id}", Public, "Page: a public pulse's trace", (*Server).tracePage, form{query: "cursor", page: true}},
 		{get, "/proposals", Public, "Page: proposals", (*Server).proposalsPage, form{query: "status category cursor", page: true}},
 		{get, "/proposals/{id}", Public, "Page: a proposal and its thread", (*Server).threadPage, form{query: "cursor", page: true}},
-		{get, "/docs", Open, "Page: the manual's contents", (*Server).manualPage, form{page: true}},
-		{get, "/docs/{file...}", Open, "Page: a chapter of the manual; with `.md`, its source", (*Server).manualPage, form{media: "*/*", page: true}},
+		{get, "/docs", Open, "Page: the manual's contents", (*Server).manualPage, form{page: true, stale: true}},
+		{get, "/docs/{file...}", Open, "Page: a chapter of the manual; with `.md`, its source", (*Server).manualPage,
+			form{media: "*/*", page: true, stale: true}},
 		{post, "/session", Open, "The pages' form for signing in and out, on a node with an invite", (*Server).session,
 			form{statuses: []int{http.StatusSeeOther}, page: true}},
-		{get, "/_frame/{file}", Open, "The stylesheet and icon of every page", serve(frame.Assets), form{media: "*/*"}},
-		{get, "/_pages/{file}", Open, "The style and script of these pages", serve(pages.Assets), form{media: "*/*"}},
+		{get, "/_frame/{file}", Open, "The stylesheet and icon of every page", serve(frame.Assets), form{media: "*/*", stale: true}},
+		{get, "/_pages/{file}", Open, "The style and script of these pages", serve(pages.Assets), form{media: "*/*", stale: true}},
 
-		{get, "/admin/status", Admin, "The node's state", (*Server).status, form{reply: protocol.Status{}}},
+		{get, "/admin/status", Admin, "The node's state", (*Server).status, form{reply: protocol.Status{}, stale: true}},
+		{get, "/admin/cluster", Admin, "The cluster's members, with their roles and lag", (*Server).members, form{reply: protocol.Cluster{}, stale: true}},
+		{post, "/admin/cluster/add", Admin, "Add the running node at `address`", order(replica.Add), ordering},
+		{post, "/admin/cluster/remove", Admin, "Remove the member at `address`", order(replica.Remove), ordering},
+		{post, "/admin/cluster/transfer", Admin, "Hand the leadership to `address`, or to any member", order(replica.Transfer), ordering},
 		{get, "/admin/entities", Admin, "Entities by handle; `after`, `limit`", (*Server).listEntities,
 			form{query: "after limit", reply: protocol.Entities{}}},
 		{get, "/admin/entities/{ref}", Admin, "An entity and its beacons", (*Server).showEntity, form{reply: protocol.Me{}}},
@@ -141,9 +147,9 @@ func Routes() []Route {
 		{get, "/admin/proposals/{id}", Admin, "A proposal and its thread", (*Server).thread, form{query: paged, reply: protocol.Thread{}}},
 		{post, "/admin/proposals/{id}/status", Admin, "Review a proposal", (*Server).review,
 			form{body: protocol.ReviewRequest{}, reply: protocol.Proposed{}}},
-		{get, "/metrics", Admin, "Prometheus text", (*Server).metrics, form{media: plainText}},
-		{get, "/debug/pprof/{profile...}", Admin, "Go's profiles", (*Server).profile, form{media: "*/*"}},
-	}, clusterRoutes()...)
+		{get, "/metrics", Admin, "Prometheus text", (*Server).metrics, form{media: plainText, stale: true}},
+		{get, "/debug/pprof/{profile...}", Admin, "Go's profiles", (*Server).profile, form{media: "*/*", stale: true}},
+	}
 }
 
 // anyPath lets a browser that has lost its way be told so in a page.

@@ -35,7 +35,7 @@ type Member struct {
 
 // MemberRequest is the body of POST /admin/cluster/add, remove and transfer.
 type MemberRequest struct {
-	Address string `json:"address"`
+	Address string `json:"address,omitzero"`
 }
 
 // ParseMember returns a member's address in the one spelling by which the nodes compare it.

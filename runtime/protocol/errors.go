@@ -38,6 +38,13 @@ const (
 	StorageFull         Code = "storage_full"
 )
 
+// Advice that is for HTTP, which the command line puts in its own terms.
+const (
+	SendInvite   = `send its operator's token as "invite"`
+	SendKey      = "send Authorization: Bearer bk_…"
+	AcquireAgain = "POST /v1/acquire makes one"
+)
+
 // Codes lists the codes by their HTTP status.
 var Codes = map[int][]Code{
 	http.StatusBadRequest:            {BadRequest, BadChallenge, BadPow, BadSchema, BadProcessor},

@@ -14,6 +14,7 @@ import (
 
 	"beacon/gateway/api"
 	"beacon/persistence/folder"
+	"beacon/tests/node"
 	"beacon/tests/wire"
 )
 
@@ -152,6 +153,14 @@ func TestOpenAPIDescribesRealReplies(t *testing.T) {
 	k.call(admin, "POST /admin/channels/lobby/prune", object{"idle_seconds": 3600, "dry_run": true}, 200)
 	k.call(admin, "POST /admin/pulses/"+ack.Str("pulse.id")+"/remove", nil, 200)
 	k.call(c, "GET /v1/firehose", nil, 200)
+
+	leader, followers := node.Leader(t, node.StartCluster(t, 3)...)
+	token, _ = folder.ReadToken(filepath.Join(leader.Data, folder.TokenFile))
+	admin, other := c.At(leader.URL).Bearer(token), object{"address": followers[0].Flag("--cluster-listen")}
+	k.call(admin, "GET /admin/cluster", nil, 200)
+	k.call(admin, "POST /admin/cluster/remove", other, 200)
+	k.call(admin, "POST /admin/cluster/add", other, 200)
+	k.call(admin, "POST /admin/cluster/transfer", object{}, 200)
 
 	for operation := range k.unproven {
 		t.Errorf("no real reply was checked against %s", operation)
