@@ -6,6 +6,8 @@
 package boardstore
 
 import (
+	"bytes"
+
 	"beacon/persistence/store"
 	"beacon/runtime/board"
 )
@@ -47,7 +49,9 @@ func Retry(scope, kind, value string) Slot[[]byte] {
 }
 
 // Tally holds how many visible native posts a key made in public on a day.
-func Tally(key string, day int64) Slot[int64] { return Slot[int64](state('t', key).Number(uint64(day))) }
+func Tally(key string, day int64) Slot[int64] {
+	return Slot[int64](state('t', key).Number(uint64(day)))
+}
 
 // Visits holds a day's fetches, by document.
 func Visits(day int64) Slot[map[string]board.Visits] {
@@ -73,7 +77,9 @@ func Upload(id string) Slot[board.Upload] { return Slot[board.Upload](state('u',
 func Bytes(id string) Slot[[]byte] { return Slot[[]byte](state('b', id)) }
 
 // Use holds the nth post that has an attachment, from 0.
-func Use(id string, n int) Slot[board.Place] { return Slot[board.Place](state('e', id).Number(uint64(n))) }
+func Use(id string, n int) Slot[board.Place] {
+	return Slot[board.Place](state('e', id).Number(uint64(n)))
+}
 
 // Work holds a work item.
 func Work(id string) Slot[board.Work] { return Slot[board.Work](state('w', id)) }
@@ -90,7 +96,9 @@ func Grant(id string) Slot[board.Grant] { return Slot[board.Grant](state('g', id
 func Seats(account string) Slot[[]board.Seat] { return Slot[[]board.Seat](state('s', account)) }
 
 // Correction holds the nth change to a public post, from 1.
-func Correction(n int64) Slot[board.Correction] { return Slot[board.Correction](state('c').Number(uint64(n))) }
+func Correction(n int64) Slot[board.Correction] {
+	return Slot[board.Correction](state('c').Number(uint64(n)))
+}
 
 // Post holds a post.
 func Post(p board.Place) Slot[board.Post] { return Slot[board.Post](Log(p.Private()).key(p)) }
@@ -170,7 +178,9 @@ func SaveSieve(s *board.Sieve, last board.Place) store.Write {
 type Directory store.Key
 
 // Entry holds true if the directory has a name.
-func (d Directory) Entry(name string) Slot[bool] { return Slot[bool](store.Key(d[:len(d):len(d)]).Name(name)) }
+func (d Directory) Entry(name string) Slot[bool] {
+	return Slot[bool](store.Key(d[:len(d):len(d)]).Name(name))
+}
 
 // PublicRooms has the public rooms.
 func PublicRooms() Directory { return Directory(index('R')) }
@@ -211,3 +221,10 @@ func Report(about board.Place, id string) Slot[board.Report] {
 }
 
 func reports(about board.Place) store.Key { return index('!').Number(uint64(about)) }
+
+var publicLog, corrections = Log(false), state('c')
+
+// IsPublicNews reports whether a write adds or corrects a public post.
+func IsPublicNews(w store.Write) bool {
+	return bytes.HasPrefix(w.Key, publicLog) || bytes.HasPrefix(w.Key, corrections)
+}

@@ -73,11 +73,15 @@ func (r *Reader) Names(d Directory, after string) iter.Seq[string] {
 
 // Reports yields those that wait, by message, from one on.
 func (r *Reader) Reports(from board.Place, after string) iter.Seq[board.Report] {
-	return func(yield func(board.Report) bool) {
-		r.scanOnce(index('!'), append(store.Key(Report(from, after)), 0), false, func(_ store.Key, value []byte) bool {
-			var report board.Report
-			r.Err = decode(value, &report)
-			return r.Err == nil && yield(report)
+	return records[board.Report](r, index('!'), append(store.Key(Report(from, after)), 0))
+}
+
+func records[T any](r *Reader, prefix, from store.Key) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		r.scanOnce(prefix, from, false, func(_ store.Key, value []byte) bool {
+			var record T
+			r.Err = decode(value, &record)
+			return r.Err == nil && yield(record)
 		})
 	}
 }

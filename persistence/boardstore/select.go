@@ -10,6 +10,7 @@ import (
 // Selection is what a reader asks for. An empty field asks for nothing.
 type Selection struct {
 	board.Search
+	Author     string   // one key of the account
 	Recipients []string // keys
 	Private    []string // the private rooms that the reader may see, sorted
 }
@@ -78,6 +79,6 @@ func (s *Selection) Sees(p *board.Post) bool {
 func (s *Selection) matches(p *board.Post) bool {
 	is := func(asked, actual string) bool { return asked == "" || asked == actual }
 	return s.Sees(p) && is(s.Room, p.Room) && is(s.Page, p.Page) && is(s.Kind, p.Kind) && is(s.Account, p.Account) &&
-		(len(s.Recipients) == 0 || slices.Contains(s.Recipients, p.To)) &&
+		is(s.Author, p.Author) && (len(s.Recipients) == 0 || slices.Contains(s.Recipients, p.To)) &&
 		(s.Text == "" || !p.Hidden && board.Contains(p.Text, s.Text))
 }

@@ -156,13 +156,22 @@ func (c *Command) Set(name, text string) error {
 	return nil
 }
 
+type canonical struct {
+	Version int     `json:"version"`
+	Service string  `json:"service"`
+	Command Command `json:"command"`
+}
+
+// ParseCanonical returns the command in bytes that were signed.
+func ParseCanonical(text string) (_ Command, ok bool) {
+	var envelope canonical
+	err := json.Unmarshal([]byte(text), &envelope)
+	return envelope.Command, err == nil
+}
+
 // Canonical returns the bytes that are signed.
 func (c *Command) Canonical(service string) []byte {
-	envelope := struct {
-		Version int     `json:"version"`
-		Service string  `json:"service"`
-		Command Command `json:"command"`
-	}{1, service, *c}
+	envelope := canonical{1, service, *c}
 	if c.PrivateRead.Given() {
 		envelope.Version = 3
 	} else if c.Delegation.Given() {
@@ -181,9 +190,9 @@ func (c *Command) Sign(service string, now int64, key, enrolled *signing.Key) {
 	if enrolled != nil {
 		c.Target = enrolled.Public().String()
 	}
-	canonical := string(c.Canonical(service))
-	if c.Signature = key.Sign(canonical); enrolled != nil {
-		c.Proof = enrolled.Sign(canonical)
+	text := string(c.Canonical(service))
+	if c.Signature = key.Sign(text); enrolled != nil {
+		c.Proof = enrolled.Sign(text)
 	}
 }
 

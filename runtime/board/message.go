@@ -5,6 +5,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"beacon/runtime/protocol"
 )
 
 // Result is the answer to a command that succeeded.
@@ -24,12 +26,12 @@ type Result struct {
 
 // Encode returns one of this package's values as JSON.
 func Encode(value any) []byte {
-	text, _ := json.Marshal(value, anyText) // nothing else in them can fail
+	text, _ := json.Marshal(value, encoding) // nothing else in them can fail
 	return text
 }
 
-// anyText is for an error's message, which may quote part of a character.
-var anyText = json.JoinOptions(jsontext.AllowInvalidUTF8(true))
+// An error's message may quote part of a character.
+var encoding = json.JoinOptions(jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 
 // Failure is the answer to a command that was refused.
 type Failure struct {
@@ -92,6 +94,29 @@ func (m Message) Tombstone(reason string) Message {
 	return m
 }
 
+// Size is about the length of the message's JSON, and no less.
+func (m *Message) Size() int {
+	size := 448 + len(m.Room) + len(m.Page) + len(m.Kind) + 1024*len(m.Attachments)
+	for _, text := range [...]string{m.Text, m.SignedPayload, m.Reason, m.Handle, m.PublicKey, m.Signature, m.ReplyTo, m.To, m.DelegationID} {
+		size += len(text)
+		for i := range len(text) {
+			size += int(escapeBytes[text[i]])
+		}
+	}
+	return size
+}
+
+// escapeBytes is what JSON adds to each byte.
+var escapeBytes = func() (extra [256]uint8) {
+	for c := range ' ' {
+		extra[c] = 5
+	}
+	for _, c := range "\"\\\b\f\n\r\t" {
+		extra[c] = 1
+	}
+	return extra
+}()
+
 // Place orders all posts, and says which of the two logs has one. It is never shown, since it would count private posts.
 type Place uint64
 
@@ -136,6 +161,13 @@ func (p *Post) Shown(attachments []Blob) Message {
 	if p.Hidden {
 		return m.Tombstone(p.Reason)
 	}
+	return m
+}
+
+// Reviewed returns the post as the operator gets it: with its text, even if it is hidden.
+func (p *Post) Reviewed() Message {
+	m := p.Shown(nil)
+	m.Text = p.Text
 	return m
 }
 
@@ -259,8 +291,8 @@ type Report struct {
 
 // Reports is a page of them, oldest first.
 type Reports struct {
-	Reports    []Report `json:"reports"`
-	NextCursor string   `json:"next_cursor,omitzero"`
+	Reports []Report `json:"reports"`
+	protocol.Paging
 }
 
 // Moderation is the operator's verdict on a message.

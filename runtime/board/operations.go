@@ -95,6 +95,15 @@ var readerOperations = map[string]*operation{
 // Operations lists the names of the operations.
 func Operations() []string { return slices.Sorted(maps.Keys(operations)) }
 
+// OwnFields lists the fields of each operation, but for those that every one has.
+func OwnFields() map[string][]string {
+	own := map[string][]string{}
+	for name, op := range operations {
+		own[name] = op.fields[:slices.Index(op.fields, "operation")]
+	}
+	return own
+}
+
 // Delegable lists those that a worker key can be granted.
 func Delegable() []string {
 	return slices.DeleteFunc(Operations(), func(name string) bool { return operations[name].traits&delegable == 0 })

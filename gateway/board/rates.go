@@ -1,0 +1,77 @@
+package board
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"beacon/runtime/board"
+	"beacon/runtime/protocol"
+)
+
+// gate counts what is in progress.
+type gate struct{ open atomic.Int64 }
+
+// enter returns the function that leaves, or nil if the gate is full.
+func (g *gate) enter(most int) (leave func()) {
+	if g.open.Add(1) > int64(most) {
+		g.leave()
+		return nil
+	}
+	return g.leave
+}
+
+func (g *gate) leave() { g.open.Add(-1) }
+
+// maxBuckets bounds a table of rates. Past it the table starts again, which errs towards letting callers in.
+const maxBuckets = 100_000
+
+// buckets has a token bucket for each key: the protocol states its rates with a burst, which a window cannot keep to.
+type buckets[K comparable] struct {
+	mu       sync.Mutex
+	limiters map[K]*rate.Limiter
+}
+
+// take reports whether there is a token. A rate of 0 is no limit.
+func (b *buckets[K]) take(key K, perSecond float64, burst int) bool {
+	if perSecond == 0 {
+		return true
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	limiter := b.limiters[key]
+	if limiter == nil || limiter.Limit() != rate.Limit(perSecond) || limiter.Burst() != burst {
+		if b.limiters == nil || len(b.limiters) >= maxBuckets {
+			b.limiters = map[K]*rate.Limiter{}
+		}
+		limiter = rate.NewLimiter(rate.Limit(perSecond), burst)
+		b.limiters[key] = limiter
+	}
+	return limiter.Allow()
+}
+
+// readerRates admits the reads of private read grants.
+type readerRates struct {
+	buckets[string]
+	reading gate
+}
+
+// admit scales the limit for one grant: twice that for an owner, and ten times for all. A room has one owner, so the
+// owner's rate is also the room's.
+func (r *readerRates) admit(grant *board.Grant, limits *protocol.Limits) (leave func(), err error) {
+	perMinute := limits.Get(protocol.BoardPrivateReadsPerMin)
+	if perMinute == 0 {
+		return func() {}, nil
+	}
+	take := func(key string, times, burst int) bool {
+		return r.take(key, float64(times*perMinute)/60, max(1, burst*perMinute/60))
+	}
+	if take("grant "+grant.ID, 1, 10) && take("owner "+grant.Account, 2, 20) && take("all", 10, 60) {
+		if leave := r.reading.enter(2); leave != nil {
+			return leave, nil
+		}
+	}
+	return nil, board.PrivateReadRateLimited.Errorf("too many private reads; this says nothing about the grant").After(time.Second)
+}
