@@ -107,7 +107,7 @@ func (c *call) dismiss(id string) error {
 		return writes, nil
 	})
 	if err == nil && len(writes) > 0 {
-		err = c.Write(c.Context(), writes, core.Essential)
+		err = c.Core.Write(c.Context(), writes, core.Essential)
 	}
 	if err != nil {
 		return err
