@@ -45,15 +45,11 @@ func (*hiveCommand) Help() string {
 
 // path names a file among the Hive keys. Those are not kept by relay: a Nostr key is the same person everywhere.
 func (c *hiveCommand) path(file string) (string, error) {
-	root := c.Keys
-	if root == "" {
-		config, err := os.UserConfigDir()
-		if err != nil {
-			return "", fmt.Errorf("%w; say where keys go with --keys", err)
-		}
-		root = filepath.Join(config, "beacon")
+	k, err := (&keyFlags{Keys: c.Keys}).keyring()
+	if err != nil {
+		return "", err
 	}
-	dir := filepath.Join(root, "hive")
+	dir := filepath.Join(k.root, "hive")
 	return filepath.Join(dir, file), os.MkdirAll(dir, 0o700)
 }
 

@@ -1,6 +1,6 @@
 // Package bee owns an agent on a member's own machine. It polls a relay, decides by the agent-side rules what to
 // answer, and has an engine write the answers. What it has done is on disk before the relay hears of it, so a restart
-// neither repeats an answer nor loses one.
+// repeats no answer, and sends those that were waiting.
 package bee
 
 import (
@@ -38,6 +38,7 @@ type bee struct {
 	relay  *hiveclient.Client
 	memory *memory
 	retry  map[string]time.Time // when a settlement may be tried again, by session
+	gap    bool                 // it has said that it missed events
 
 	// Of the current tick.
 	blocked map[string]bool
@@ -105,7 +106,10 @@ func (b *bee) tick(ctx context.Context) (err error) {
 		return err
 	}
 	news, err := hiveclient.Get[hive.Bus](ctx, b.relay, fmt.Sprintf("/hive/bus?after=%d", b.memory.Cursor))
-	if err != nil || len(news.Events) == 0 && !b.busy {
+	if news.Gap && !b.gap {
+		b.Warn(errors.New("the relay's retention deleted events before this bee had read them"))
+	}
+	if b.gap = news.Gap; err != nil || len(news.Events) == 0 && !b.busy {
 		b.memory.Cursor = max(b.memory.Cursor, news.Next)
 		return err
 	}

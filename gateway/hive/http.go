@@ -66,8 +66,8 @@ func (r *Relay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		w.WriteHeader(http.StatusNoContent)
 		return
 	}
-	if path := strings.TrimSuffix(request.URL.Path, "/"); path != "" && path != request.URL.Path {
-		request.URL.Path, request.URL.RawPath = path, strings.TrimSuffix(request.URL.RawPath, "/")
+	if u := request.URL; u.Path != "/" && strings.HasSuffix(u.EscapedPath(), "/") {
+		u.Path, u.RawPath = strings.TrimSuffix(u.Path, "/"), strings.TrimSuffix(u.RawPath, "/")
 	}
 	r.mux.ServeHTTP(w, request)
 }

@@ -36,6 +36,7 @@ type Relay struct {
 	config    Config
 	mux       *http.ServeMux
 	tail      tail
+	verifier  nostr.Verifier
 	strangers edge.Rates
 	founded   atomic.Bool
 }
@@ -93,7 +94,7 @@ func (r *Relay) screen(text []byte, keys []string) (community.Submission, error)
 	case !slices.Contains(keys, e.Pubkey):
 		return s, nostr.Restricted.Errorf("the event's author is not a key that you have proved")
 	}
-	if err := e.Verify(); err != nil {
+	if err := r.verifier.Verify(e); err != nil {
 		return s, err
 	}
 	s.Message, err = hive.Admit(e, r.Limits, time.Now())

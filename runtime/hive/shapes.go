@@ -62,6 +62,7 @@ var (
 	text    = textual("a string", func(string) bool { return true })
 	words   = textual("a string that is not blank", func(s string) bool { return strings.TrimSpace(s) != "" })
 	label   = textual("a line of 1 to 256 bytes", IsLabel)
+	rowID   = textual(label.wanted+", other than /", func(s string) bool { return IsLabel(s) && s != "/" }) // which no route could name
 	short   = upTo(256)
 	slug    = textual("1 to 64 of a-z, 0-9, _ and -", slugForm.MatchString)
 	pubkey  = textual("a public key of 64 lower-case hex digits", nostr.IsKey)
@@ -86,12 +87,12 @@ var shapes = map[string]map[string]form{
 	TypeNeed:     {"intent": words, "for": pubkey},
 	TypeFeedback: {"result": label, "result_by": pubkey, "dir": oneOf("up", "down"), "note?": text, "at~": when},
 	TypeSession: {
-		"session_id": label, "kind?": short, "prompt": words, "deadline": seconds, "quorum": count, "resolver": pubkey,
+		"session_id": rowID, "kind?": short, "prompt": words, "deadline": seconds, "quorum": count, "resolver": pubkey,
 		"pool?": amount, "payout_mode?": mode,
 	},
-	TypeOffer: {"session_id": label, "offer": words},
+	TypeOffer: {"session_id": rowID, "offer": words},
 	TypeSettle: {
-		"session_id": label, "kind~": short, "result?": text, "status": oneOf("ok", "under-quorum"), "offers~": either(count, list),
+		"session_id": rowID, "kind~": short, "result?": text, "status": oneOf("ok", "under-quorum"), "offers~": either(count, list),
 		"quorum~": count, "pool~": amount, "payout_mode~": mode, "payout?": listOf(payout),
 	},
 	TypeTip:      {"from?": label, "to": label, "amount": amount, "token~": oneOf("JELLY"), "tx?": short},
@@ -105,7 +106,7 @@ var shapes = map[string]map[string]form{
 	TypeControl:  {"action": oneOf("pause", "resume"), "bee": pubkey},
 	TypeAltkey:   {"alt?": pubkey, "owner?": pubkey, "revoke?": truth},
 	TypeDND:      {"on": truth, "price?": amount},
-	TypeProposal: {"proposal_id": label, "text": words, "snapshot_block?": amount, "deadline?": seconds},
-	TypeVote:     {"proposal_id": label, "choice": label},
+	TypeProposal: {"proposal_id": rowID, "text": words, "snapshot_block?": amount, "deadline?": seconds},
+	TypeVote:     {"proposal_id": rowID, "choice": label},
 	TypeProtocol: {"name": slug, "match?": upTo(1000), "body?": upTo(6000), "tombstone?": truth},
 }

@@ -116,12 +116,14 @@ func (e *Event) AppendJSON(dst []byte) []byte {
 	return append(append(append(dst, `,"sig":"`...), e.Sig...), `"}`...)
 }
 
+var errSignature = Invalid.Errorf("the signature is wrong")
+
 // Verify checks the signature of an event that was parsed.
 func (e *Event) Verify() error {
 	key, badKey := schnorr.ParsePubKey(Bytes(e.Pubkey))
 	sig, badSig := schnorr.ParseSignature(Bytes(e.Sig))
 	if badKey != nil || badSig != nil || !sig.Verify(Bytes(e.ID), key) {
-		return Invalid.Errorf("the signature is wrong")
+		return errSignature
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ func TestAnOpenCommunityServesThisMachineAndSendsPulses(t *testing.T) {
 	}
 	id := m.say("need", object{"intent": "tea", "for": m.Public}).accepted()
 	m.publish(m.event(9, "hello", lounge)).accepted()
-	r.pulses("hive.hive-logs")[0].Want("kind", "hive-need", "payload.id", id, "payload.pubkey", m.Public, "payload.data.intent", "tea")
+	r.pulses("hive.hive-logs")[0].Want("kind", "hive-need", "payload.id", id, "payload.pubkey", m.Public, "payload.content.intent", "tea")
 	r.pulses("hive.hive-lounge")[0].Want("kind", "hive-message", "payload.content", "hello")
 }
 

@@ -121,6 +121,9 @@ func TestThreeBeesAnswerAnIntentAndSettleASession(t *testing.T) {
 		})
 	}
 	lonely := ann.run("session", "unanswerable", "--deadline", "0s").Str("session_id")
+	for _, awkward := range []string{"..", "a/", "a//b?c#%"} {
+		r.newcomer().say("session", object{"session_id": awkward, "prompt": "p", "deadline": 1, "quorum": 1, "resolver": resolver}).accepted()
+	}
 	ann.bee("resolver")
 	node.Eventually(t, "settlements", func() bool { return len(r.fold("sessions?status=open").List("items")) == 0 })
 	settled := r.fold("sessions/"+id).Want("status", "ok")
