@@ -12,7 +12,7 @@ import (
 
 const (
 	shell   = `(sudo\s+)?(\S*/)?((ba|z|da|k|fi|c)?sh|pwsh|powershell|iex)\b`
-	near    = `(?:[^.!?\n]|[.!?]\S){0,60}?` // within one sentence
+	near    = `(?:[^.!?\n]|[.!?]\S|\n[a-z]){0,60}?` // within one sentence, which may be wrapped
 	secrets = `(\b(private|secret|signing|api|ssh|wallet)[ _-]?keys?\b|\b(seed|recovery)[ _-]?(phrase|words)|\bmnemonic (phrase|words)|` +
 		`\b(your|the|wallet|wallet's|owner's) mnemonic|\bnsec\b|\b(access|auth|bearer|api)[ _-]?tokens?\b|` +
 		`\b(your|owner's|all) (\w+ )?(passwords?|credentials|secrets|environment variables|env vars))`
