@@ -3,9 +3,12 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"os/signal"
 	"regexp"
@@ -29,8 +32,7 @@ type options struct {
 	Rounds  int    `default:"3" help:"Timings of each figure, of which the median counts."`
 	Profile string `placeholder:"FILE" help:"Save the node's CPU profile of the first workload's last timing."`
 
-	binary  string
-	timings int // made so far
+	binary string
 }
 
 func (o *options) Validate() error {
@@ -104,6 +106,30 @@ func (r *relay) connect(ctx context.Context, key *nostr.Key) (*load.Socket, erro
 
 func frame(verb string, e *nostr.Event) []byte {
 	return append(e.AppendJSON([]byte(`["`+verb+`",`)), ']')
+}
+
+var web = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: clients}}
+
+// request is signed when it is made, so that a timing can leave that out.
+func (r *relay) request(ctx context.Context, key *nostr.Key, method, path string, body []byte) *http.Request {
+	request, _ := http.NewRequestWithContext(ctx, method, r.url+path, bytes.NewReader(body))
+	if method == http.MethodPost {
+		request.Header.Set("Authorization", key.Authorization(time.Now(), method, r.url+path, body))
+	}
+	return request
+}
+
+func fetch(request *http.Request) ([]byte, error) {
+	response, err := web.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("the relay said %s", text)
+	}
+	return text, err
 }
 
 // acknowledged fails for a duplicate too, which would have cost the relay less.

@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -21,6 +19,7 @@ import (
 // archive is a relay with stored events.
 type archive struct {
 	*relay
+	key    *nostr.Key
 	socket *load.Socket
 	events int
 	first  int64 // the oldest one's date
@@ -28,7 +27,7 @@ type archive struct {
 
 func anyAuthor() string { return digits("author", rand.IntN(authors)) }
 
-// Each read is a filter or a route, drawn afresh for every request so that none is served from one warm spot.
+// Each read is a filter, an array of them or a route, drawn afresh for every request so that none is served from one warm spot.
 var reads = []struct {
 	name string
 	draw func(*archive) string
@@ -44,12 +43,13 @@ var reads = []struct {
 	}},
 	{"Any one id", func(a *archive) string { return `{"ids":["` + digits("event", rand.IntN(a.events)) + `"]}` }},
 	{"A busy author who is not in a busy channel", func(*archive) string { return `{"#h":["hive-lounge"],"authors":["` + digits("author", 0) + `"]}` }},
+	{"POST /query for a channel's newest 500", func(*archive) string { return `[{"kinds":[9],"#h":["hive-lounge"]}]` }},
 	{"GET a feed's newest 20", func(*archive) string { return "/hive/feed/" + anyAuthor() + "?limit=20" }},
 	{"GET the bus's first 50", func(*archive) string { return "/hive/bus?limit=50" }},
 }
 
 func (o *options) archive(ctx context.Context, server *host.Server, events int) (a *archive, err error) {
-	a = &archive{events: events}
+	a = &archive{key: nostr.NewKey(), events: events}
 	if _, err = o.start(ctx, server); err == nil {
 		err = server.Stop()
 	}
@@ -60,7 +60,7 @@ func (o *options) archive(ctx context.Context, server *host.Server, events int) 
 		a.relay, err = o.start(ctx, server)
 	}
 	if err == nil {
-		a.socket, err = a.connect(ctx, nostr.NewKey())
+		a.socket, err = a.connect(ctx, a.key)
 	}
 	return a, err
 }
@@ -82,8 +82,9 @@ func (o *options) reads(ctx context.Context) error {
 		var times, sizes [2][]float64
 		for range 300 * o.Rounds {
 			for i, a := range archives {
-				request, start := read.draw(a), time.Now()
-				events, err := a.read(request)
+				request := a.prepare(ctx, read.draw(a))
+				start := time.Now()
+				events, err := request()
 				if err != nil {
 					return err
 				}
@@ -96,12 +97,25 @@ func (o *options) reads(ctx context.Context) error {
 	return nil
 }
 
-// read returns how many events were in the reply.
-func (a *archive) read(request string) (events int, err error) {
-	if strings.HasPrefix(request, "/") {
-		return a.get(request)
+// prepare returns the function that makes a read, and counts the events in its reply.
+func (a *archive) prepare(ctx context.Context, read string) func() (int, error) {
+	var request *http.Request
+	switch read[0] {
+	case '{':
+		return func() (int, error) { return a.subscribe(read) }
+	case '[':
+		request = a.request(ctx, a.key, http.MethodPost, "/query", []byte(read))
+	default:
+		request = a.request(ctx, a.key, http.MethodGet, read, nil)
 	}
-	for err = a.socket.Send(websocket.TextMessage, []byte(`["REQ","q",`+request+`]`)); err == nil; events++ {
+	return func() (int, error) {
+		text, err := fetch(request)
+		return bytes.Count(text, []byte(`"created_at"`)), err
+	}
+}
+
+func (a *archive) subscribe(filter string) (events int, err error) {
+	for err = a.socket.Send(websocket.TextMessage, []byte(`["REQ","q",`+filter+`]`)); err == nil; events++ {
 		var text []byte
 		if text, err = a.socket.Next(); bytes.HasPrefix(text, []byte(`["EOSE"`)) {
 			return events, nil
@@ -110,17 +124,4 @@ func (a *archive) read(request string) (events int, err error) {
 		}
 	}
 	return 0, err
-}
-
-func (a *archive) get(path string) (int, error) {
-	response, err := http.Get(a.url + path)
-	if err != nil {
-		return 0, err
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	if response.StatusCode != http.StatusOK {
-		err = fmt.Errorf("the relay said %s", text)
-	}
-	return bytes.Count(text, []byte(`"created_at"`)), err
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net/http"
 	"runtime"
 	"strings"
 	"time"
@@ -22,6 +23,17 @@ import (
 
 const clients = 64
 
+type client struct {
+	key    *nostr.Key
+	socket *load.Socket
+}
+
+// timings are one workload's, with a value for each round.
+type timings struct{ rates, costs, checks, tabled []float64 }
+
+// overHTTP stands for one POST in flight.
+const overHTTP = 0
+
 // workload is kind-9 events from every client. An intent is folded into an inbox; all are copied to pulses.
 type workload struct {
 	name     string
@@ -36,6 +48,7 @@ var workloads = []workload{
 	{"Chat of 256 bytes, one in flight each", false, 256, 1, 1},
 	{"Intents of 256 bytes, 16 in flight each", true, 256, 16, 1},
 	{"Intents of 16 KB, one in flight each", true, 16_000, 1, 8},
+	{"Intents of 256 bytes by POST /events, which has two signatures", true, 256, overHTTP, 4},
 }
 
 func (w workload) event(key *nostr.Key) *nostr.Event {
@@ -69,43 +82,25 @@ func (o *options) writes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	keys, sockets := make([]*nostr.Key, clients), make([]*load.Socket, clients)
-	for i := range keys {
-		keys[i] = nostr.NewKey()
-		if sockets[i], err = r.connect(ctx, keys[i]); err != nil {
+	all := make([]client, clients)
+	for i := range all {
+		all[i].key = nostr.NewKey()
+		if all[i].socket, err = r.connect(ctx, all[i].key); err != nil {
 			return err
 		}
 	}
 	fmt.Printf("\n| %d clients | Durable OKs a second | Schnorr checks alone | Ratio | With the relay's tables | Ratio | Node's CPU for an OK |\n| --- | --: | --: | --: | --: | --: | --: |\n", clients)
 	var verifier nostr.Verifier
 	for _, w := range workloads {
-		var rates, checks, tabled, costs []float64
+		var t timings
 		for range o.Rounds {
-			// Signing is the client's work, and is done before the clock starts.
-			events := make([][]*nostr.Event, clients)
-			_, _ = together(clients, func(i int) error {
-				for range max(1, o.Events/clients/w.share) {
-					events[i] = append(events[i], w.event(keys[i]))
-				}
-				return nil
-			})
-			check, err := verifyRate(events)
-			if err != nil {
+			if err := o.round(ctx, r, w, all, &verifier, &t); err != nil {
 				return err
 			}
-			fast, err := tabledRate(&verifier, events)
-			if err != nil {
-				return err
-			}
-			rate, cost, err := o.publishRate(ctx, r, sockets, events, w.inFlight)
-			if err != nil {
-				return err
-			}
-			rates, checks, tabled, costs = append(rates, rate), append(checks, check), append(tabled, fast), append(costs, cost)
 		}
-		rate, check, fast := load.Median(rates), load.Median(checks), load.Median(tabled)
+		rate, check, fast := load.Median(t.rates), load.Median(t.checks), load.Median(t.tabled)
 		fmt.Printf("| %s | %s | %s | %.2fx | %s | %.2fx | %.0f µs |\n",
-			w.name, load.Figure(rate), load.Figure(check), rate/check, load.Figure(fast), rate/fast, load.Median(costs))
+			w.name, load.Figure(rate), load.Figure(check), rate/check, load.Figure(fast), rate/fast, load.Median(t.costs))
 	}
 	return nil
 }
@@ -148,29 +143,57 @@ func tabledRate(verifier *nostr.Verifier, events [][]*nostr.Event) (float64, err
 	return float64(clients*len(events[0])) / seconds, err
 }
 
-// publishRate also returns the node's microseconds of processor time for each event, where the system tells that.
-func (o *options) publishRate(ctx context.Context, r *relay, sockets []*load.Socket, events [][]*nostr.Event, inFlight int) (rate, cost float64, _ error) {
-	frames := make([][][]byte, clients)
-	for i, own := range events {
-		for _, e := range own {
-			frames[i] = append(frames[i], frame("EVENT", e))
+// sender returns the function that publishes one client's events, having encoded them.
+func (w workload) sender(ctx context.Context, r *relay, c client, events []*nostr.Event) func() error {
+	if w.inFlight == overHTTP {
+		var requests []*http.Request
+		for _, e := range events {
+			requests = append(requests, r.request(ctx, c.key, http.MethodPost, "/events", e.AppendJSON(nil)))
+		}
+		return func() (err error) {
+			for i := 0; i < len(requests) && err == nil; i++ {
+				_, err = fetch(requests[i])
+			}
+			return err
 		}
 	}
-	profiled := func() error { return nil }
-	if o.timings++; o.Profile != "" && o.timings == o.Rounds {
-		profiled = r.Profile(ctx, o.Profile, 3*time.Second)
+	var frames [][]byte
+	for _, e := range events {
+		frames = append(frames, frame("EVENT", e))
 	}
-	before, _ := r.CPU()
-	seconds, err := together(clients, func(i int) (err error) {
-		for sent, answered := 0, 0; answered < len(frames[i]) && err == nil; answered++ {
-			for ; sent < min(len(frames[i]), answered+inFlight) && err == nil; sent++ {
-				err = sockets[i].Send(websocket.TextMessage, frames[i][sent])
+	return func() (err error) {
+		for sent, answered := 0, 0; answered < len(frames) && err == nil; answered++ {
+			for ; sent < min(len(frames), answered+w.inFlight) && err == nil; sent++ {
+				err = c.socket.Send(websocket.TextMessage, frames[sent])
 			}
-			err = errors.Join(err, acknowledged(sockets[i]))
+			err = errors.Join(err, acknowledged(c.socket))
 		}
 		return err
+	}
+}
+
+// round times a workload once. Signing is the client's work, and is done before any clock starts.
+func (o *options) round(ctx context.Context, r *relay, w workload, all []client, verifier *nostr.Verifier, into *timings) error {
+	each := max(1, o.Events/clients/w.share)
+	events, senders := make([][]*nostr.Event, clients), make([]func() error, clients)
+	_, _ = together(clients, func(i int) error {
+		for range each {
+			events[i] = append(events[i], w.event(all[i].key))
+		}
+		senders[i] = w.sender(ctx, r, all[i], events[i])
+		return nil
 	})
+	check, badCheck := verifyRate(events)
+	tabled, badTabled := tabledRate(verifier, events)
+	profiled := func() error { return nil }
+	if o.Profile != "" && len(into.rates) == o.Rounds-1 {
+		profiled, o.Profile = r.Profile(ctx, o.Profile, 3*time.Second), ""
+	}
+	before, _ := r.CPU() // 0 where the system does not tell
+	seconds, err := together(clients, func(i int) error { return senders[i]() })
 	after, _ := r.CPU()
-	total := float64(clients * len(events[0]))
-	return total / seconds, float64((after - before).Microseconds()) / total, errors.Join(err, profiled())
+	total := float64(clients * each)
+	into.rates, into.costs = append(into.rates, total/seconds), append(into.costs, float64((after-before).Microseconds())/total)
+	into.checks, into.tabled = append(into.checks, check), append(into.tabled, tabled)
+	return errors.Join(err, badCheck, badTabled, profiled())
 }

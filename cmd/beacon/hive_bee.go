@@ -71,10 +71,10 @@ func (c *hiveBeeCommand) Run(ctx context.Context, h *hiveCommand) error {
 	}
 	lock := flock.New(config.Memory+".lock", flock.SetPermissions(0o600))
 	if locked, err := lock.TryLock(); !locked {
-		return errors.Join(err, fmt.Errorf("the bee %s is running already; give this one another --name", c.Name))
+		return errors.Join(err, fmt.Errorf("a bee named %q is running already; give this one another --name", c.Name))
 	}
 	defer lock.Close()
-	note("The bee %s is %s, and its owner is %s", c.Name, relay.Key.Public, config.Owner)
+	note("Starting %q, whose key is %s and whose owner is %s", c.Name, relay.Key.Public, config.Owner)
 	return bee.Run(ctx, relay, config)
 }
 
