@@ -65,7 +65,7 @@ func build(target string) (name string, archive []byte, err error) {
 	if system == "windows" {
 		program, ending, pack = "beacon.exe", ".zip", packZip
 	}
-	compile := exec.Command("go", "build", "-trimpath", "-ldflags=-s -w", "-o", filepath.Join(dir, program), "./cmd/beacon")
+	compile := exec.Command("go", "build", "-trimpath", "-buildvcs=auto", "-ldflags=-s -w", "-o", filepath.Join(dir, program), "./cmd/beacon")
 	compile.Env, compile.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+processor), os.Stderr
 	if err := compile.Run(); err != nil {
 		return "", nil, err
