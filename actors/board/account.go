@@ -3,6 +3,7 @@ package board
 import (
 	"bytes"
 	"cmp"
+	"slices"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -45,6 +46,7 @@ func (a *account) admit(t *turn) error {
 	if err := t.CheckContext(caller); err != nil {
 		return err
 	}
+	t.retries = a.retries(t)
 	if err := a.recall(t); err != nil || t.Result != nil {
 		return err
 	}
@@ -115,9 +117,9 @@ func (a *account) retries(t *turn) (slots []boardstore.Slot[[]byte]) {
 
 // recall sets the result if the command has been decided before.
 func (a *account) recall(t *turn) error {
-	for _, slot := range a.retries(t) {
+	for _, slot := range t.retries {
 		if stored := get(&a.shelf, slot); stored != nil {
-			result, same := bytes.CutPrefix(stored, t.Digest)
+			result, same := bytes.CutPrefix(stored, t.Digest[:])
 			if !same {
 				return board.IdempotencyConflict.Errorf("the request_id or nonce has been used for a different command")
 			}
@@ -132,7 +134,6 @@ func (a *account) recall(t *turn) error {
 func (a *account) settle(t *turn) error {
 	account, result := &t.caller.Account, board.Result{OK: true, Data: t.data}
 	account.Used += t.cost
-	put(&a.shelf, boardstore.Account(a.id), *account)
 	if grant := t.caller.Grant; grant.ID != "" {
 		grant.Used += t.cost
 		put(&a.shelf, boardstore.Grant(grant.ID), grant)
@@ -145,13 +146,14 @@ func (a *account) settle(t *turn) error {
 	}
 	if p := t.post; p != nil {
 		a.noteRoom(p)
-		a.tally(p, 1)
+		a.tally(account, p, 1)
 		cursor := a.secrets.SealNumber(board.MessageScope, uint64(p.Place))
 		result.Receipt = &board.Receipt{ID: p.ID, SHA256: p.SHA256, Cursor: cursor, AcceptedAt: p.CreatedAt}
 	}
+	put(&a.shelf, boardstore.Account(a.id), *account)
 	t.Result = board.Encode(&result)
-	stored := append(bytes.Clone(t.Digest), t.Result...)
-	for _, slot := range a.retries(t) {
+	stored := slices.Concat(t.Digest[:], []byte(t.Result))
+	for _, slot := range t.retries {
 		put(&a.shelf, slot, stored)
 		stored = stored[:len(t.Digest)] // an exact retry finds the first slot, so the second only has to conflict
 	}

@@ -43,7 +43,6 @@ type Decide struct {
 	Values         board.Values
 	// Invalid is what was wrong with its values. The protocol has that wait until the caller has been checked.
 	Invalid *protocol.Error `json:",omitzero"`
-	Digest  []byte          // of the canonical command
 	Service string
 	Source  string // the signer's fingerprint, or the account of an address
 

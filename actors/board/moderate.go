@@ -68,8 +68,8 @@ func (r *room) recount(t *turn, p *board.Post, n int64) {
 			before = get(&a.shelf, boardstore.Account(a.id))
 			after = before
 			after.Count(p, n)
+			a.tally(&after, p, n)
 			put(&a.shelf, boardstore.Account(a.id), after)
-			a.tally(p, n)
 			return nil
 		})
 	}

@@ -101,7 +101,7 @@ func (c *commons) publish(t *turn, totals *board.Totals) {
 		t.change.Publish("board."+p.Room, protocol.Signal{Kind: "board.message", Payload: board.Encode(&message)})
 	}
 	t.change.Write(boardstore.Post(p.Place).Save(p))
-	t.change.Write(boardstore.Listings(p)...)
+	t.change.Batch.Writes = boardstore.AppendListings(t.change.Batch.Writes, p)
 	if c.sieves[private].Add(p) {
 		t.change.Write(boardstore.SaveSieve(c.sieves[private], p.Place))
 		c.sieves[private] = new(board.Sieve)
@@ -114,16 +114,28 @@ func (a *account) noteRoom(p *board.Post) {
 	}
 }
 
-// tally counts a post towards its key's day, or with -1 takes it off.
-func (a *account) tally(p *board.Post, n int64) {
+// tally counts a post towards its key's day, or with -1 takes it off. Readers ask only whether a tally is 0, so one
+// that is not can wait in the account, which saves most signed posts a key.
+func (a *account) tally(account *board.Account, p *board.Post, n int64) {
 	if p.Account == "" || p.Place.Private() || !p.Native() {
 		return
 	}
-	day := p.CreatedAt / board.Day
-	before := get(&a.shelf, boardstore.Tally(p.Author, day))
-	if put(&a.shelf, boardstore.Tally(p.Author, day), before+n); before > 0 {
+	day, waiting := p.CreatedAt/board.Day, &account.Untallied
+	if n > 0 && waiting.Key == p.Author && waiting.Day == day {
+		waiting.Posts++
 		return
 	}
+	add := func(key string, day, n int64) {
+		put(&a.shelf, boardstore.Tally(key, day), get(&a.shelf, boardstore.Tally(key, day))+n)
+	}
+	if waiting.Posts > 0 {
+		add(waiting.Key, waiting.Day, waiting.Posts)
+	}
+	add(p.Author, day, n)
+	if *waiting = (board.Tally{}); n < 0 {
+		return
+	}
+	waiting.Key, waiting.Day = p.Author, day
 	file(&a.shelf, boardstore.Posters(day).Entry(p.Author), true)
 	if get(&a.shelf, boardstore.Debut(p.Author)) == 0 {
 		put(&a.shelf, boardstore.Debut(p.Author), day)

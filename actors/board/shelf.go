@@ -1,6 +1,8 @@
 package board
 
 import (
+	"slices"
+
 	"github.com/asynkron/protoactor-go/actor"
 
 	"beacon/actors/round"
@@ -41,7 +43,8 @@ func (s *shelf) receive(ctx actor.Context, self system.Name, owner any, begin fu
 		s.evict()
 		t, underWay := m.Step().(*turn)
 		if !underWay {
-			t = &turn{change: m, at: board.Moment{Now: m.Now.Std().Unix(), Generation: s.secrets.Generation}}
+			m.Batch.Writes = slices.Grow(m.Batch.Writes, 10) // enough for a signed post
+			t = &turn{change: m, plan: make([]visit, 0, 4), at: board.Moment{Now: m.Now.Std().Unix(), Generation: s.secrets.Generation}}
 			begin(m.Step(), t)
 		}
 		refusal := t.advance(self, owner)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"beacon/actors/round"
+	"beacon/persistence/boardstore"
 	"beacon/runtime/board"
 	"beacon/runtime/system"
 )
@@ -15,12 +16,13 @@ type turn struct {
 	at      board.Moment
 
 	// caller.Account is a copy that the visits change, and that its actor stores at the end.
-	caller board.Caller
-	before board.Account
-	cost   int64
-	post   *board.Post // that the commons is to number and publish
-	files  []board.Blob
-	data   any // of the result
+	caller  board.Caller
+	before  board.Account
+	retries []boardstore.Slot[[]byte]
+	cost    int64
+	post    *board.Post // that the commons is to number and publish
+	files   []board.Blob
+	data    any // of the result
 
 	plan  []visit // the next is last
 	added int     // of those, by the visit in progress

@@ -2,7 +2,6 @@ package board
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
 	"strings"
 	"time"
@@ -39,7 +38,7 @@ func (c *call) open(command *board.Command) (e *board.Envelope, service string, 
 	if service, err = c.service(); err != nil {
 		return nil, "", err
 	}
-	if e, err = board.Open(command, service, &c.verifier, c.Limits); err == nil {
+	if e, err = board.Open(command, service, c.crowd, c.Limits); err == nil {
 		c.signer = e.Signer
 	}
 	return e, service, err
@@ -70,8 +69,7 @@ func (c *call) decide(command *board.Command) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	digest := sha256.Sum256([]byte(e.Canonical))
-	step := &actors.Decide{Envelope: *e, Digest: digest[:], Service: service, Source: e.Signer}
+	step := &actors.Decide{Envelope: *e, Service: service, Source: e.Signer}
 	step.Values, err = step.Settle(c.Limits)
 	step.Invalid, _ = errors.AsType[*protocol.Error](err)
 	if e.Signer == "" {

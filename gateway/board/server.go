@@ -33,7 +33,7 @@ type Server struct {
 	mux    *http.ServeMux
 	mcp    http.Handler
 
-	verifier   signing.Verifier
+	crowd      *signing.Crowd
 	keys       atomic.Pointer[board.Secrets]
 	fixed      atomic.Pointer[string] // the service id, once it is known to be stored
 	requests   buckets[netip.Prefix]
@@ -47,7 +47,7 @@ type Server struct {
 
 // New returns the board of a node whose core has not yet started. ctx ends its background work.
 func New(ctx context.Context, e *edge.Edge, config Config) (*Server, error) {
-	s := &Server{Edge: e, config: config}
+	s := &Server{Edge: e, config: config, crowd: signing.NewCrowd()}
 	service, err := s.service()
 	if err != nil {
 		return nil, err

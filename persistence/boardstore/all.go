@@ -25,7 +25,7 @@ func all[T any](r *Reader, like Slot[T]) iter.Seq[T] {
 	return records[T](r, store.Key(like[:tagged]), nil)
 }
 
-// ListingPrefixes has the prefix of each kind of key that Listings makes.
+// ListingPrefixes has the prefix of each kind of key that AppendListings makes.
 func ListingPrefixes() (prefixes []List) {
 	for _, list := range []List{InRoom(""), OnPage("", ""), OfKind(""), By(""), To(""), Answering(""), InThread(0)} {
 		prefixes = append(prefixes, list[:tagged])

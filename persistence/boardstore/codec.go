@@ -3,6 +3,8 @@ package boardstore
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/hex"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -10,12 +12,16 @@ import (
 	"beacon/runtime/board"
 )
 
-// Save returns the write that stores a record. A post is binary, since searches decode thousands. The rest is JSON.
+// Save returns the write that stores a record. A signed post's cost is mostly the bytes that it syncs, so the two large
+// records that each one writes are packed. The rest are JSON.
 func (s Slot[T]) Save(record *T) store.Write {
 	w := store.Write{Key: store.Key(s)}
 	switch record := any(record).(type) {
 	case *board.Post:
 		w.Value = encodePost(record)
+	case *board.Account:
+		numbers, texts := accountFields(record)
+		w.Value = pack(make([]byte, 0, 160), numbers[:], texts[:])
 	case *[]byte:
 		w.Value = *record
 	default:
@@ -31,6 +37,9 @@ func decode(value []byte, record any) error {
 	switch record := record.(type) {
 	case *board.Post:
 		return decodePost(value, record)
+	case *board.Account:
+		numbers, texts := accountFields(record)
+		return unpack(value, numbers[:], texts[:])
 	case *[]byte:
 		*record = bytes.Clone(value)
 	default:
@@ -41,51 +50,103 @@ func decode(value []byte, record any) error {
 	return nil
 }
 
-func texts(p *board.Post) [17]*string {
-	return [...]*string{
-		&p.ID, &p.Room, &p.Page, &p.Kind, &p.Author, &p.Account, &p.Handle, &p.To, &p.ReplyTo, &p.Answers, &p.DelegationID,
-		&p.Reason, &p.SHA256, &p.PublicKey, &p.Signature, &p.Text, &p.SignedPayload,
+func accountFields(a *board.Account) ([11]*int64, [5]*string) {
+	return [...]*int64{
+			&a.Since, &a.Seen, &a.Posts, &a.Native, &a.Simulated, &a.Day, &a.Used, &a.Incoming, &a.ReadGrants, &a.Untallied.Day, &a.Untallied.Posts,
+		},
+		[...]*string{&a.ID, &a.Current, &a.Untallied.Key, &a.PublicKey, &a.Handle}
+}
+
+// packedPost is the parts of a post that are stored in another form.
+type packedPost struct {
+	flags, place, toRoot int64
+	blobs                string
+	before, after        string // the signed payload, around the text if that is in it as it is
+}
+
+const hiddenFlag, curatedFlag, splicedFlag = 1, 2, 4
+
+func (k *packedPost) fields(p *board.Post) ([6]*int64, [19]*string) {
+	return [...]*int64{&k.flags, &k.place, &k.toRoot, &p.Depth, &p.Sequence, &p.CreatedAt}, [...]*string{
+		&p.ID, &p.Room, &p.Page, &p.Kind, &p.Account, &p.Author, &p.DelegationID, &p.Handle, &p.To, &p.Answers, &p.ReplyTo,
+		&p.Reason, &p.SHA256, &p.PublicKey, &p.Signature, &p.Text, &k.before, &k.after, &k.blobs,
 	}
 }
 
-const hiddenFlag, curatedFlag = 1, 2
-
 func encodePost(p *board.Post) []byte {
-	var flags uint64
+	k := packedPost{place: int64(p.Place), toRoot: int64(p.Place - p.Root), blobs: strings.Join(p.Blobs, " ")}
+	var spliced bool
+	if k.before, k.after, spliced = strings.Cut(p.SignedPayload, p.Text); spliced {
+		k.flags |= splicedFlag
+	}
 	if p.Hidden {
-		flags |= hiddenFlag
+		k.flags |= hiddenFlag
 	}
 	if p.Curated {
-		flags |= curatedFlag
+		k.flags |= curatedFlag
 	}
-	value := make([]byte, 0, 448+len(p.Text)+len(p.SignedPayload))
-	for _, n := range [...]uint64{flags, uint64(p.Place), uint64(p.Place - p.Root), uint64(p.Depth), uint64(p.Sequence), uint64(p.CreatedAt)} {
-		value = binary.AppendUvarint(value, n)
+	numbers, texts := k.fields(p)
+	return pack(make([]byte, 0, 128+len(p.Text)+len(k.before)+len(k.after)+2*len(p.Signature)), numbers[:], texts[:])
+}
+
+func decodePost(value []byte, p *board.Post) error {
+	var k packedPost
+	numbers, texts := k.fields(p)
+	err := unpack(value, numbers[:], texts[:])
+	p.Hidden, p.Curated, p.Place, p.Root = k.flags&hiddenFlag != 0, k.flags&curatedFlag != 0, board.Place(k.place), board.Place(k.place-k.toRoot)
+	if p.SignedPayload = k.before; k.flags&splicedFlag != 0 {
+		p.SignedPayload = k.before + p.Text + k.after
 	}
-	for _, text := range texts(p) {
-		value = store.AppendField(value, *text)
+	if k.blobs != "" {
+		p.Blobs = strings.Fields(k.blobs)
 	}
-	for _, id := range p.Blobs {
-		value = store.AppendField(value, id)
+	return err
+}
+
+// Each packed text begins with one of these.
+const (
+	repeated = iota // it is the text before it, or for the first, empty
+	verbatim
+	digits // it is an id or a hash, and its bytes follow
+)
+
+func pack(value []byte, numbers []*int64, texts []*string) []byte {
+	for _, n := range numbers {
+		value = binary.AppendUvarint(value, uint64(*n))
+	}
+	previous := ""
+	for _, text := range texts {
+		switch {
+		case *text == previous:
+			value = append(value, repeated)
+		case board.IsID(*text) || board.IsFingerprint(*text):
+			value, _ = hex.AppendDecode(append(value, digits, byte(len(*text)/2)), []byte(*text))
+		default:
+			value = store.AppendField(append(value, verbatim), *text)
+		}
+		previous = *text
 	}
 	return value
 }
 
-func decodePost(value []byte, p *board.Post) error {
-	f, whole := store.Fields{Rest: value}, string(value) // every text is a part of this one copy
-	text := func() string {
-		n := len(f.Bytes())
-		end := len(value) - len(f.Rest)
-		return whole[end-n : end]
+func unpack(value []byte, numbers []*int64, texts []*string) error {
+	f, whole := store.Fields{Rest: value}, string(value) // the verbatim texts are parts of this one copy
+	for _, n := range numbers {
+		*n = int64(f.Number())
 	}
-	flags := f.Number()
-	p.Hidden, p.Curated, p.Place = flags&hiddenFlag != 0, flags&curatedFlag != 0, board.Place(f.Number())
-	p.Root, p.Depth, p.Sequence, p.CreatedAt = p.Place-board.Place(f.Number()), int(f.Number()), int64(f.Number()), int64(f.Number())
-	for _, field := range texts(p) {
-		*field = text()
-	}
-	for len(f.Rest) > 0 {
-		p.Blobs = append(p.Blobs, text())
+	previous := ""
+	for _, text := range texts {
+		switch f.Number() {
+		case repeated:
+		case verbatim:
+			n := len(f.Bytes())
+			previous = whole[len(value)-len(f.Rest)-n:][:n]
+		case digits:
+			previous = hex.EncodeToString(f.Bytes())
+		default:
+			return store.ErrDamaged
+		}
+		*text = previous
 	}
 	return f.Err
 }

@@ -7,6 +7,7 @@ package boardstore
 
 import (
 	"bytes"
+	"crypto/sha256"
 
 	"beacon/persistence/store"
 	"beacon/runtime/board"
@@ -18,7 +19,11 @@ type Slot[T any] store.Key
 func state(tag byte, names ...string) store.Key { return named(store.BoardState, tag, names) }
 
 func named(space store.Space, tag byte, names []string) store.Key {
-	key := append(make(store.Key, 0, 96), byte(space), tag)
+	size := 2 + 20 // with room for what may follow
+	for _, name := range names {
+		size += len(name) + 1
+	}
+	key := append(make(store.Key, 0, size), byte(space), tag)
 	for _, name := range names {
 		key = key.Name(name)
 	}
@@ -45,10 +50,11 @@ func Profile(account string) Slot[board.Profile] { return Slot[board.Profile](st
 
 // Retry holds the digest of the command that used a request id or a nonce, and then its result.
 func Retry(scope, kind, value string) Slot[[]byte] {
-	return Slot[[]byte](append(state('i', scope, kind), value...))
+	sum := sha256.Sum256(append(state('i', scope, kind), value...))
+	return Slot[[]byte](append(state('i'), sum[:20]...))
 }
 
-// Tally holds how many visible native posts a key made in public on a day.
+// Tally holds the posts of a board.Tally, but for any that wait in the account. It is 0 only if none do.
 func Tally(key string, day int64) Slot[int64] {
 	return Slot[int64](state('t', key).Number(uint64(day)))
 }
@@ -144,10 +150,9 @@ func InThread(root board.Place) List { return List(index('h').Number(uint64(root
 // sieves lists the last post of each full sieve, which is the value.
 func sieves(private bool) List { return List(append(index('s'), side(private))) }
 
-// Listings returns the index entries of a post. What most posts have in common is left out, to keep them cheap.
-func Listings(p *board.Post) []store.Write {
-	writes := make([]store.Write, 0, 4)
-	add := func(list List) { writes = append(writes, store.Write{Key: list.key(p.Place)}) }
+// AppendListings appends the index entries of a post. What most posts have in common is left out, to keep them cheap.
+func AppendListings(writes []store.Write, p *board.Post) []store.Write {
+	add := func(list List) { writes = append(writes, store.Write{Key: store.Key(list).Number(uint64(p.Place))}) }
 	if add(InRoom(p.Room)); p.Page != board.MainPage {
 		add(OnPage(p.Room, p.Page))
 	}

@@ -46,7 +46,7 @@ func (c *checker) board() {
 
 func (b *boardCheck) post(p *board.Post) {
 	of := "board message " + p.ID
-	listings := boardstore.Listings(p)
+	listings := boardstore.AppendListings(nil, p)
 	b.expect(of, "its place in an index", listings...)
 	b.listings += len(listings)
 	if p.ID != b.secrets.ID(p.Place) || p.SHA256 != board.Hash([]byte(p.Text)) {

@@ -2,6 +2,7 @@ package board
 
 import (
 	"cmp"
+	"crypto/sha256"
 
 	"beacon/runtime/protocol"
 	"beacon/runtime/signing"
@@ -24,17 +25,19 @@ const (
 // Envelope is a command whose signatures have been checked.
 type Envelope struct {
 	Command
-	Signer    string `json:"signer,omitzero"`    // a fingerprint; "" if nobody signed
-	Canonical string `json:"canonical,omitzero"` // what was signed, or would have been
+	Signer    string            `json:"signer,omitzero"`    // a fingerprint; "" if nobody signed
+	Canonical string            `json:"canonical,omitzero"` // what was signed, or would have been
+	Digest    [sha256.Size]byte `json:"digest"`             // of that
 }
 
 // Open makes the checks that need no stored state, in the protocol's order.
-func Open(c *Command, service string, verifier *signing.Verifier, limits *protocol.Limits) (*Envelope, error) {
+func Open(c *Command, service string, crowd *signing.Crowd, limits *protocol.Limits) (*Envelope, error) {
 	if err := c.checkSizes(); err != nil {
 		return nil, err
 	}
-	e := &Envelope{Command: *c, Canonical: string(c.Canonical(service))}
-	if err := e.verify(verifier); err != nil {
+	canonical := c.Canonical(service)
+	e := &Envelope{Command: *c, Canonical: string(canonical), Digest: sha256.Sum256(canonical)}
+	if err := e.verify(crowd, canonical); err != nil {
 		return nil, err
 	}
 	if err := c.checkFields(); err != nil {
@@ -75,7 +78,7 @@ func (c *Command) checkSizes() error {
 
 const signatureLength = 86
 
-func (e *Envelope) verify(verifier *signing.Verifier) error {
+func (e *Envelope) verify(crowd *signing.Crowd, canonical []byte) error {
 	switch {
 	case e.PrivateRead.Given() && e.Delegation.Given():
 		return InvalidPrivateReadContext.Errorf("a command cannot have both delegation and private_read")
@@ -87,11 +90,11 @@ func (e *Envelope) verify(verifier *signing.Verifier) error {
 		return nil
 	}
 	e.Signer = Fingerprint(e.PublicKey)
-	valid, err := verifier.Verify(e.PublicKey, []signing.Signed{{Message: e.Canonical, Signature: e.Signature}})
+	valid, err := crowd.Verify(e.PublicKey, canonical, e.Signature)
 	switch {
 	case e.Signer == "" || err != nil:
 		return InvalidKey.Errorf("public_key must be an Ed25519 key in unpadded base64url")
-	case !valid[0] || len(e.Signature) != signatureLength:
+	case !valid || len(e.Signature) != signatureLength:
 		return InvalidSignature.Errorf("the signature does not sign the canonical command for the service_id in /capabilities")
 	case e.Nonce == "" || len(e.Nonce) > 128:
 		return NonceRequired.Errorf("a signed command needs a nonce of 1 to 128 bytes")

@@ -23,18 +23,24 @@ type Key struct {
 // Account is what lasts through the rotation of keys. Its id is its first key's. An address that does not sign has
 // one too, for its allowance.
 type Account struct {
-	ID        string `json:",omitzero"` // "" for an address
-	Current   string `json:",omitzero"` // the fingerprint of its key
-	PublicKey string `json:",omitzero"`
-	Handle    string `json:",omitzero"`
+	ID                 string // "" for an address
+	Current, PublicKey string // its present key
+	Handle             string
 
 	// These tell of public activity only. Since is 0 until there is some.
-	Since, Seen       int64 `json:",omitzero"`
-	Posts             int64 `json:",omitzero"`
-	Native, Simulated int64 `json:",omitzero"` // among Posts
+	Since, Seen       int64
+	Posts             int64
+	Native, Simulated int64 // among Posts
+	Untallied         Tally
 
 	Usage
-	ReadGrants int `json:",omitzero"` // ever issued
+	ReadGrants int64 // ever issued
+}
+
+// Tally is a number of visible native posts that a key made in public on a day.
+type Tally struct {
+	Key        string
+	Day, Posts int64
 }
 
 // Appear notes a public act, which lists the account if it was not listed.

@@ -139,7 +139,7 @@ type Post struct {
 	Message
 	Place   Place // 0 if there is no such post
 	Root    Place // of its thread
-	Depth   int
+	Depth   int64
 	Account string   // its author's; "" if anonymous
 	Answers string   // the account whose message it replies to
 	Blobs   []string // the ids of its attachments

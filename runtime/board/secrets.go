@@ -54,10 +54,11 @@ func (s *Secrets) Place(id string) Place {
 	return Place(binary.BigEndian.Uint64(block))
 }
 
+// tag is a keyed hash. Half of it is withheld, so it cannot be extended as a whole SHA-256 could.
 func (s *Secrets) tag(purpose string, content []byte) []byte {
-	mac := hmac.New(sha256.New, s.mac)
-	mac.Write(append(append(binary.AppendUvarint(make([]byte, 0, 96), uint64(len(purpose))), purpose...), content...))
-	return mac.Sum(nil)[:aes.BlockSize]
+	keyed := binary.AppendUvarint(append(make([]byte, 0, 128), s.mac...), uint64(len(purpose)))
+	sum := sha256.Sum256(append(append(keyed, purpose...), content...))
+	return sum[:aes.BlockSize]
 }
 
 // Source names the account of an address that does not sign, without giving the address away.

@@ -22,7 +22,7 @@ const (
 )
 
 func isHex(text string, digits int) bool {
-	return len(text) == digits && strings.Trim(text, "0123456789abcdef") == ""
+	return len(text) == digits && strings.TrimLeft(text, "0123456789abcdef") == ""
 }
 
 // IsID reports whether text has the form of a message's id, a blob's, a generation or an epoch.

@@ -146,7 +146,7 @@ func TestCheckFindsPlantedDamage(t *testing.T) {
 	s.alter(func(db *store.Store) []store.Write {
 		posts, err := boardstore.Read(db, func(r *boardstore.Reader) ([]*board.Post, error) { return slices.Collect(r.Stretch(false, 0)), nil })
 		must(t, err)
-		unlisted := boardstore.Listings(posts[0])[0]
+		unlisted := boardstore.AppendListings(nil, posts[0])[0]
 		unlisted.Delete, posts[1].Text, posts[2].Hidden, posts[3].Signature = true, strings.Repeat("y", 16<<10), true, posts[0].Signature
 		writes := []store.Write{unlisted, boardstore.Bytes(blob).Save(new([]byte("other"))), boardstore.Work(work).Save(&board.Work{ID: work, Fence: 9})}
 		for _, p := range posts {
