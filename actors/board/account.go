@@ -3,7 +3,6 @@ package board
 import (
 	"bytes"
 	"cmp"
-	"slices"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -62,45 +61,10 @@ func (a *account) admit(t *turn) error {
 		put(&a.shelf, boardstore.Key(a.id), caller.Key)
 	}
 	t.before = caller.Account
-	t.toAccount(a.id, operations[t.Operation])
+	t.toAccount(a.id, (*account).begin)
 	t.toCommons((*commons).charge)
 	t.toAccount(a.id, (*account).settle)
 	return nil
-}
-
-// operations has the first visit of each command, which is always at the caller's account.
-var operations map[string]func(*account, *turn) error
-
-func init() { // a variable's initialiser cannot lead back to the variable
-	inRoom := func(do func(*room, *turn) error) func(*account, *turn) error {
-		return func(_ *account, t *turn) error {
-			t.toRoom(t.Room, do)
-			return nil
-		}
-	}
-	operations = map[string]func(*account, *turn) error{
-		"post":                  (*account).post,
-		"report":                aboutMessage((*room).report),
-		"room.create":           (*account).createRoom,
-		"room.member.add":       inRoom((*room).changeMembers),
-		"room.member.remove":    inRoom((*room).changeMembers),
-		"lease.acquire":         inRoom((*room).acquire),
-		"lease.release":         inRoom((*room).release),
-		"blob.put":              inRoom((*room).upload),
-		"blob.delete":           (*account).deleteBlob,
-		"agent.register":        (*account).register,
-		"agent.rotate":          (*account).rotate,
-		"agent.profile.publish": (*account).publishProfile,
-		"agent.profile.remove":  (*account).removeProfile,
-		"credit.transfer":       (*account).transfer,
-		"delegation.create":     (*account).delegate,
-		"delegation.revoke":     (*account).revokeWorker,
-		"private_read.create":   inRoom((*room).enrolReader),
-		"private_read.revoke":   inRoom((*room).revokeReader),
-	}
-	for _, move := range []string{"create", "claim", "renew", "submit", "accept", "reject", "cancel"} {
-		operations["work."+move] = aboutMessage((*room).work)
-	}
 }
 
 // retries returns where the command's result is kept. A worker has its own, so that it cannot use up its parent's ids.
@@ -123,7 +87,9 @@ func (a *account) recall(t *turn) error {
 			if !same {
 				return board.IdempotencyConflict.Errorf("the request_id or nonce has been used for a different command")
 			}
-			t.Result = bytes.Replace(result, []byte(`"duplicate":false`), []byte(`"duplicate":true`), 1)
+			if t.Result = result; t.Operation == "post" {
+				t.Result = board.Encode(board.Result{OK: true, Receipt: a.secrets.ReceiptAgain(result, t.Values.SHA256)})
+			}
 			return nil
 		}
 	}
@@ -147,12 +113,16 @@ func (a *account) settle(t *turn) error {
 	if p := t.post; p != nil {
 		a.noteRoom(p)
 		a.tally(account, p, 1)
-		cursor := a.secrets.SealNumber(board.MessageScope, uint64(p.Place))
-		result.Receipt = &board.Receipt{ID: p.ID, SHA256: p.SHA256, Cursor: cursor, AcceptedAt: p.CreatedAt}
+		result.Receipt = a.secrets.Receipt(p)
 	}
 	put(&a.shelf, boardstore.Account(a.id), *account)
 	t.Result = board.Encode(&result)
-	stored := slices.Concat(t.Digest[:], []byte(t.Result))
+	stored := append(make([]byte, 0, 2*len(t.Digest)), t.Digest[:]...)
+	if t.post != nil {
+		stored = a.secrets.AppendStub(stored, t.post)
+	} else {
+		stored = append(stored, t.Result...)
+	}
 	for _, slot := range t.retries {
 		put(&a.shelf, slot, stored)
 		stored = stored[:len(t.Digest)] // an exact retry finds the first slot, so the second only has to conflict

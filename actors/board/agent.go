@@ -16,7 +16,7 @@ func (s *shelf) accountOf(fingerprint string) (string, error) {
 }
 
 // register with no handle keeps the one that the account has.
-func (a *account) register(t *turn) error {
+func (a *account) register(t *turn) {
 	account := &t.caller.Account
 	if old := account.Handle; t.Handle != "" && t.Handle != old {
 		account.Handle = t.Handle
@@ -27,7 +27,6 @@ func (a *account) register(t *turn) error {
 		AgentID string `json:"agent_id"`
 		Handle  string `json:"handle"`
 	}{t.Signer, account.Handle}
-	return nil
 }
 
 // enrol has the actor of the command's target key give it a role, unless it has ever had one.
@@ -41,7 +40,7 @@ func (t *turn) enrol(role board.Role, taken protocol.Code) {
 	})
 }
 
-func (a *account) rotate(t *turn) error {
+func (a *account) rotate(t *turn) {
 	successor, own := board.Fingerprint(t.Target), &t.caller.Account
 	own.Current, own.PublicKey = successor, t.Target
 	file(&a.shelf, boardstore.LaterKeys(a.id).Entry(successor), true)
@@ -55,7 +54,6 @@ func (a *account) rotate(t *turn) error {
 		Handle         string `json:"handle"`
 		QuotaPreserved bool   `json:"quota_preserved"`
 	}{successor, t.Signer, own.Handle, true}
-	return nil
 }
 
 func (a *account) retire(t *turn) error {
@@ -64,7 +62,7 @@ func (a *account) retire(t *turn) error {
 	return nil
 }
 
-func (a *account) publishProfile(t *turn) error {
+func (a *account) publishProfile(t *turn) {
 	d, now := &t.Values.Document, t.at.Now
 	file(&a.shelf, boardstore.Profile(a.id), board.Profile{
 		Schema: 1, Description: d.Description, Capabilities: d.Capabilities, Availability: d.Availability,
@@ -77,16 +75,14 @@ func (a *account) publishProfile(t *turn) error {
 		PublishedAt int64  `json:"published_at"`
 		ExpiresAt   int64  `json:"expires_at"`
 	}{true, t.Signer, now, now + t.TTL}
-	return nil
 }
 
-func (a *account) removeProfile(t *turn) error {
+func (a *account) removeProfile(t *turn) {
 	t.change.Write(boardstore.Profile(a.id).Delete())
 	t.cost, t.data = board.SmallCost, struct {
 		Removed bool   `json:"removed"`
 		AgentID string `json:"agent_id"`
 	}{true, t.Signer}
-	return nil
 }
 
 // transfer charges the board only its fee: the amount is charged when the recipient spends it.

@@ -1,7 +1,6 @@
 package board
 
 import (
-	"cmp"
 	"time"
 
 	"beacon/persistence/boardstore"
@@ -13,8 +12,7 @@ type blobData struct {
 }
 
 func (r *room) upload(t *turn) error {
-	record, err := r.enter(t)
-	if err = cmp.Or(err, record.CheckVisibility(t.Visibility)); err != nil {
+	if err := new(r.record()).CheckVisibility(t.Visibility); err != nil {
 		return err
 	}
 	blob := board.Blob{
@@ -46,20 +44,8 @@ func (r *room) attach(t *turn) error {
 	return nil
 }
 
-func (a *account) deleteBlob(t *turn) error {
-	if !board.IsID(t.MessageID) {
-		return board.Missing()
-	}
-	t.toRoom(peek(&a.shelf, boardstore.Upload(t.MessageID)).Room, (*room).deleteBlob)
-	return nil
-}
-
 func (r *room) deleteBlob(t *turn) error {
-	record, err := r.enter(t)
-	if err != nil {
-		return err
-	}
-	upload := get(&r.shelf, boardstore.Upload(t.MessageID))
+	record, upload := r.record(), get(&r.shelf, boardstore.Upload(t.MessageID))
 	if caller := t.caller.Account.ID; caller != upload.Account && caller != record.Owner {
 		return board.OwnerRequired.Errorf("only its uploader or the room's owner can delete an attachment")
 	}

@@ -7,19 +7,6 @@ import (
 	"beacon/runtime/board"
 )
 
-// aboutMessage makes the first visit of a command that names a message, which leads to that message's room.
-func aboutMessage(do func(*room, *turn) error) func(*account, *turn) error {
-	return func(a *account, t *turn) error {
-		t.toRoom(peek(&a.shelf, boardstore.Post(a.secrets.Place(t.MessageID))).Room, func(r *room, t *turn) error {
-			if _, err := r.enter(t); err != nil {
-				return err
-			}
-			return do(r, t)
-		})
-		return nil
-	}
-}
-
 func (r *room) report(t *turn) error {
 	report := board.Report{ID: board.NewID(), MessageID: t.MessageID, Reporter: cmp.Or(t.Signer, board.Anonymous), Reason: t.Reason, CreatedAt: t.at.Now}
 	file(&r.shelf, boardstore.Report(r.secrets.Place(t.MessageID), report.ID), report)

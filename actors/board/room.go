@@ -28,12 +28,6 @@ func (r *room) record() board.Room {
 	return boardstore.OrLobby(r.name, get(&r.shelf, boardstore.Room(r.name)))
 }
 
-// enter returns the room, if the caller has access to it.
-func (r *room) enter(t *turn) (board.Room, error) {
-	record := r.record()
-	return record, t.caller.CheckAccess(&record)
-}
-
 // list adds a new public room to the directory and the counts.
 func (r *room) list(t *turn) {
 	file(&r.shelf, boardstore.PublicRooms().Entry(r.name), true)
@@ -46,10 +40,10 @@ func (r *room) list(t *turn) {
 func (a *account) createRoom(t *turn) error {
 	members := []string{a.id}
 	for _, key := range t.Members {
-		member, err := a.accountOf(key)
 		if key == t.Signer {
 			continue // which may be on disk only after this command
 		}
+		member, err := a.accountOf(key)
 		if err != nil {
 			return err
 		}
@@ -82,10 +76,7 @@ func (r *room) create(t *turn, members []string) error {
 }
 
 func (r *room) changeMembers(t *turn) error {
-	record, err := r.enter(t)
-	if err != nil {
-		return err
-	}
+	record := r.record()
 	if record.Owner != t.caller.Account.ID {
 		return board.OwnerRequired.Errorf("only the room's owner can change its members")
 	}
@@ -123,9 +114,6 @@ func (r *room) changeMembers(t *turn) error {
 }
 
 func (r *room) acquire(t *turn) error {
-	if _, err := r.enter(t); err != nil {
-		return err
-	}
 	lease := get(&r.shelf, boardstore.Lease(r.name, t.Target))
 	if t.at.Now < lease.Expires {
 		return board.LeaseBusy.Errorf("the lease is held until %d", lease.Expires)
@@ -144,9 +132,6 @@ func (r *room) acquire(t *turn) error {
 }
 
 func (r *room) release(t *turn) error {
-	if _, err := r.enter(t); err != nil {
-		return err
-	}
 	lease := get(&r.shelf, boardstore.Lease(r.name, t.Target))
 	switch {
 	case lease.Account != t.caller.Account.ID || t.at.Now >= lease.Expires:

@@ -12,7 +12,7 @@ import (
 	"beacon/runtime/board"
 )
 
-// Save returns the write that stores a record. A signed post's cost is mostly the bytes that it syncs, so the two large
+// Save returns the write that stores a record. A signed post's cost is mostly the bytes that it syncs, so the large
 // records that each one writes are packed. The rest are JSON.
 func (s Slot[T]) Save(record *T) store.Write {
 	w := store.Write{Key: store.Key(s)}
@@ -22,6 +22,8 @@ func (s Slot[T]) Save(record *T) store.Write {
 	case *board.Account:
 		numbers, texts := accountFields(record)
 		w.Value = pack(make([]byte, 0, 160), numbers[:], texts[:])
+	case *board.Totals:
+		w.Value = pack(make([]byte, 0, 64), new(totalsFields(record))[:], nil)
 	case *[]byte:
 		w.Value = *record
 	default:
@@ -40,6 +42,8 @@ func decode(value []byte, record any) error {
 	case *board.Account:
 		numbers, texts := accountFields(record)
 		return unpack(value, numbers[:], texts[:])
+	case *board.Totals:
+		return unpack(value, new(totalsFields(record))[:], nil)
 	case *[]byte:
 		*record = bytes.Clone(value)
 	default:
@@ -55,6 +59,13 @@ func accountFields(a *board.Account) ([11]*int64, [5]*string) {
 			&a.Since, &a.Seen, &a.Posts, &a.Native, &a.Simulated, &a.Day, &a.Used, &a.Incoming, &a.ReadGrants, &a.Untallied.Day, &a.Untallied.Posts,
 		},
 		[...]*string{&a.ID, &a.Current, &a.Untallied.Key, &a.PublicKey, &a.Handle}
+}
+
+func totalsFields(t *board.Totals) [15]*int64 {
+	return [...]*int64{
+		&t.Messages, &t.Rooms, &t.Agents, &t.TextBytes, &t.ImportedMessages, &t.SimulationMessages, &t.SimulationPostingAgents,
+		&t.NativeMessages, &t.NativePostingAgents, &t.Day, &t.Used, &t.Incoming, &t.Sequence, &t.Corrections, &t.ReadGrants,
+	}
 }
 
 // packedPost is the parts of a post that are stored in another form.

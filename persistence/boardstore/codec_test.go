@@ -46,7 +46,9 @@ func TestPackedRecordsComeBackWhole(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		var account board.Account
+		var totals board.Totals
 		var p board.Post
+		fill(t, reflect.ValueOf(&totals).Elem())
 		fill(t, reflect.ValueOf(&account).Elem())
 		fill(t, reflect.ValueOf(&p).Elem())
 		p.Type, p.Visibility, p.ArchiveEligible = "", "", false // Shown works these out
@@ -54,6 +56,7 @@ func TestPackedRecordsComeBackWhole(t *testing.T) {
 			p.SignedPayload, p.Blobs = "{"+p.Text+p.SignedPayload, []string{board.Hash(nil)[:32], board.Hash(nil)[32:]}
 		}
 		comesBack(t, &account)
+		comesBack(t, &totals)
 		comesBack(t, &p)
 	})
 }

@@ -48,7 +48,7 @@ func Handle(handle string) Slot[string] { return Slot[string](state('h', handle)
 // Profile holds an account's.
 func Profile(account string) Slot[board.Profile] { return Slot[board.Profile](state('f', account)) }
 
-// Retry holds the digest of the command that used a request id or a nonce, and then its result.
+// Retry holds the digest of the command that used a request id or a nonce, and then its result, or for a post, its stub.
 func Retry(scope, kind, value string) Slot[[]byte] {
 	sum := sha256.Sum256(append(state('i', scope, kind), value...))
 	return Slot[[]byte](append(state('i'), sum[:20]...))

@@ -207,7 +207,7 @@ type Totals struct {
 	Usage
 	Sequence    int64 // of the last public post
 	Corrections int64
-	ReadGrants  int // ever issued
+	ReadGrants  int64 // ever issued
 }
 
 // Visits counts the fetches of one document in one day.

@@ -113,3 +113,24 @@ func (s *Secrets) UnsealNumber(scope, cursor string) (uint64, error) {
 	}
 	return binary.BigEndian.Uint64(position), nil
 }
+
+// Receipt returns a post's.
+func (s *Secrets) Receipt(p *Post) *Receipt {
+	return &Receipt{ID: s.ID(p.Place), SHA256: p.SHA256, Cursor: s.SealNumber(MessageScope, uint64(p.Place)), AcceptedAt: p.CreatedAt}
+}
+
+// AppendStub appends what a retry needs to get the same receipt, in an eighth of its bytes.
+func (s *Secrets) AppendStub(dst []byte, p *Post) []byte {
+	dst = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, uint64(p.Place)), uint64(p.CreatedAt))
+	dst, _ = hex.AppendDecode(dst, []byte(s.Generation))
+	return dst
+}
+
+// ReceiptAgain returns the receipt for a retry, given its stub and the hash of its text.
+func (s *Secrets) ReceiptAgain(stub []byte, hash string) *Receipt {
+	then, p := *s, Post{Place: Place(binary.BigEndian.Uint64(stub))}
+	then.Generation, p.CreatedAt, p.SHA256 = hex.EncodeToString(stub[16:]), int64(binary.BigEndian.Uint64(stub[8:])), hash
+	receipt := then.Receipt(&p)
+	receipt.Duplicate = true
+	return receipt
+}

@@ -202,7 +202,11 @@ func (c *Command) checkLease() error {
 
 // BlobID returns the id of the attachment that a command is about, which has two spellings.
 func (c *Command) BlobID() (string, error) {
-	return cmp.Or(c.MessageID, c.Target), need(c.MessageID == "" || c.Target == "" || c.MessageID == c.Target, InvalidRequest, "message_id and target name different blobs")
+	id := cmp.Or(c.MessageID, c.Target)
+	if !IsID(id) {
+		return "", Missing()
+	}
+	return id, need(c.Target == "" || c.Target == id, InvalidRequest, "message_id and target name different blobs")
 }
 
 // DecodeBase64 reads unpadded base64url, and nothing else: the library alone would let line breaks through.

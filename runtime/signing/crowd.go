@@ -55,6 +55,7 @@ func (c *Crowd) Verify(pubkey string, message []byte, signature string) (bool, e
 
 // check waits for a turn, and takes all that have come by then.
 func (c *Crowd) check() {
+	runtime.Gosched() // requests that are ready to run get to join
 	c.turns <- struct{}{}
 	defer func() { <-c.turns }()
 	c.mu.Lock()

@@ -104,6 +104,8 @@ func TestARestoreStartsANewGeneration(t *testing.T) {
 	claimed, fresh := alice.openWork("jobs", "claimed"), alice.openWork("jobs", "fresh")
 	claim := bob.sign("work.claim", object{"message_id": claimed, "ttl": 600, "data": s.data()})
 	ack, worker, reader := s.send(claim).OK(), alice.worker("jobs"), alice.reader("team")
+	post := alice.sign("post", object{"text": "before"})
+	receipt := s.send(post).OK()
 	old, data, cursor := s.generation(), s.data(), s.Get("/api/messages").Str("next_cursor")
 	file, restored := filepath.Join(t.TempDir(), "backup"), filepath.Join(t.TempDir(), "data")
 	s.admin("backup", file)
@@ -122,6 +124,7 @@ func TestARestoreStartsANewGeneration(t *testing.T) {
 		t.Error("the stream broke off")
 	}
 	s.send(claim).OK().Want("", ack)
+	s.send(post).OK().Want("receipt.cursor", receipt.Str("receipt.cursor"), "receipt.duplicate", true)
 	s.Get("/api/work/"+claimed).OK().Want("data.work.state", "recovery_required", "data.work.stored_state", "claimed", "data.work.generation", old)
 	refused(t, bob.move("renew", claimed, "amount", 1, "ttl", 900, "data", data), 409, "work_generation_mismatch")
 	refused(t, bob.move("renew", claimed, "amount", 1, "ttl", 900), 409, "work_state_conflict")

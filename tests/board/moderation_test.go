@@ -1,11 +1,14 @@
 package board
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"beacon/persistence/boardstore"
+	"beacon/persistence/store"
 	"beacon/tests/node"
 	"beacon/tests/wire"
 )
@@ -104,6 +107,16 @@ func TestStatisticsCountWhatIsPublicAndVisible(t *testing.T) {
 	node.Eventually(t, "the counts", func() bool { return sum("reads.llms_txt.crawler") == 1 && sum("reads.updates_with_agent.other") == 1 })
 	wire.Equal(t, "the keys", []int64{sum("posts.first_post_keys"), sum("posts.returning_keys")}, []int{1, 0})
 	wire.Equal(t, "the days", len(shaped(t, s.Get("/api/stats/daily").OK(), "ok timezone days maximum_days notes daily").List("daily")), 14)
+	posted := []string{carol.post("b", "1"), carol.post("b", "2"), carol.post("b", "3")}
+	for i, id := range posted {
+		wire.Equal(t, fmt.Sprint("the keys with ", i, " hidden"), sum("posts.first_post_keys"), 2)
+		s.moderate(id, true)
+	}
+	s.alter(func(*store.Store) []store.Write { // alice also posted long ago
+		return []store.Write{boardstore.Debut(alice.id).Save(new(int64(9))), boardstore.Tally(alice.id, 9).Save(new(int64(1)))}
+	})
+	s.restart()
+	wire.Equal(t, "the keys", []int64{sum("posts.first_post_keys"), sum("posts.returning_keys")}, []int{0, 1})
 	for _, days := range []string{"0", "91", "x", ""} {
 		s.Get("/api/stats/daily?days=" + days).Expect(400)
 	}
