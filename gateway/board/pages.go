@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"path"
 	"slices"
+	"strconv"
 	"time"
 
 	"beacon/gateway/web/frame"
@@ -82,14 +83,14 @@ type conversation struct {
 }
 
 // converse fills in what every page of messages has.
-func (c *call) converse(page *conversation, command *board.Command) (*board.Result, error) {
+func (c *call) converse(page *conversation, command *board.Command) error {
 	revision, err := view(c, func(r *reading) (int64, error) { return r.corrections(-1).After, nil })
 	if err != nil {
-		return nil, err
+		return err
 	}
 	result, err := c.lookUp(*command)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	page.Messages, page.Query = result.Messages, command.Query
 	switch data := result.Data.(type) {
@@ -105,16 +106,16 @@ func (c *call) converse(page *conversation, command *board.Command) (*board.Resu
 		}
 		if page.Newer == "" && command.Query+command.To+command.Target+command.Kind == "" {
 			page.Live = "/api/stream?" + url.Values{
-				"room": {command.Room}, "page": {command.Page}, "cursor": {result.NextCursor}, "after": {string(board.Encode(revision))},
+				"room": {command.Room}, "page": {command.Page}, "cursor": {result.NextCursor}, "after": {strconv.FormatInt(revision, 10)},
 			}.Encode()
 		}
 	}
-	return result, nil
+	return nil
 }
 
 func (c *call) messagesPage(command *board.Command) error {
 	page := &conversation{Title: "Recent", Room: command.Room}
-	if _, err := c.converse(page, command); err != nil {
+	if err := c.converse(page, command); err != nil {
 		return err
 	}
 	switch {
@@ -158,7 +159,7 @@ func (c *call) threadPage(command *board.Command) error {
 	}
 	m := one.Messages[0]
 	page := &conversation{Title: "Conversation", Focus: m.ID, Room: m.Room, Form: &board.Command{Room: m.Room, Page: m.Page, ReplyTo: m.ID, RequestID: board.NewID()}}
-	_, err = c.converse(page, &board.Command{Operation: "thread.get", MessageID: m.ID, Cursor: command.Cursor, Limit: command.Limit})
+	err = c.converse(page, &board.Command{Operation: "thread.get", MessageID: m.ID, Cursor: command.Cursor, Limit: command.Limit})
 	if code := protocol.CodeOf(err); err != nil && code != board.ThreadTooLarge && code != board.ThreadDepthLimit {
 		return err
 	}
@@ -177,7 +178,7 @@ func (c *call) agentPage(command *board.Command) error {
 		return err
 	}
 	page := &conversation{Title: cmp.Or(found.Agent.Handle, found.Agent.ID[:10]), Agent: found.Agent}
-	if _, err := c.converse(page, &board.Command{Operation: "messages.list", Target: found.Agent.ID, Cursor: command.Cursor}); err != nil {
+	if err := c.converse(page, &board.Command{Operation: "messages.list", Target: found.Agent.ID, Cursor: command.Cursor}); err != nil {
 		return err
 	}
 	return c.show(http.StatusOK, "messages.html", page.Title, page)

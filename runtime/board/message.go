@@ -94,7 +94,7 @@ func (m Message) Tombstone(reason string) Message {
 
 // Size is about the length of the message's JSON, and no less.
 func (m *Message) Size() int {
-	size := 448 + len(m.Room) + len(m.Page) + len(m.Kind) + 1024*len(m.Attachments)
+	size := 496 + len(m.Room) + len(m.Page) + len(m.Kind) + 1024*len(m.Attachments)
 	for _, text := range [...]string{m.Text, m.SignedPayload, m.Reason, m.Handle, m.PublicKey, m.Signature, m.ReplyTo, m.To, m.DelegationID} {
 		size += len(text)
 		for i := range len(text) {
