@@ -32,8 +32,6 @@ type call struct {
 	action string // for the audit log: the operation, or else the kind of route
 	signer string
 	tools  *atomic.Int64 // that an MCP request has called
-	// leave gives back the call's place among those in progress. A stream calls it early.
-	leave func()
 }
 
 // These headers are on every reply, and shared between them.
@@ -102,10 +100,6 @@ func (c *call) serve(route route) error {
 	if err := c.throttle(); err != nil {
 		return err
 	}
-	if c.leave = c.inflight.enter(c.Limits.Max(protocol.BoardInflight)); c.leave == nil {
-		return board.Busy.Errorf("the board has too many requests in progress").After(time.Second)
-	}
-	defer func() { c.leave() }()
 	if c.Method == http.MethodOptions {
 		c.w.Header().Set("Access-Control-Allow-Methods", route.methods)
 		c.w.Header().Set("Access-Control-Allow-Headers", "Content-Type, Accept, X-Text")
@@ -180,7 +174,16 @@ func (c *call) wantsJSON() bool {
 	return c.format == "json" || strings.Contains(protocol.Fold(c.Header.Get("Accept")), "application/json")
 }
 
+// A large reply is held until a slow reader has taken it, so there is a bound on those. Only reads have them.
+const largeReply, largeReplies = 256 << 10, 64
+
 func (c *call) send(status int, contentType []string, body []byte) error {
+	if len(body) > largeReply {
+		if !c.large.enter(largeReplies) {
+			return errBusy
+		}
+		defer c.large.leave()
+	}
 	header := c.w.Header()
 	header["Content-Type"], header["Content-Length"] = contentType, []string{strconv.Itoa(len(body))}
 	c.w.WriteHeader(status)

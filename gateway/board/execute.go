@@ -78,6 +78,10 @@ func (c *call) decide(command *board.Command) ([]byte, error) {
 	if e.Signer == "" || e.Operation == "blob.put" {
 		step.Canonical = "" // neither stored nor charged for
 	}
+	if !c.inflight.enter(c.Limits.Max(protocol.BoardInflight)) {
+		return nil, errBusy
+	}
+	defer c.inflight.leave()
 	// A full disk must not keep a key alive.
 	need := core.Need(strings.HasSuffix(e.Operation, ".revoke"))
 	err = c.Change(c.Context(), step.Change(), len(e.Canonical)+len(e.Text), need)
@@ -100,6 +104,10 @@ const readTime = 2 * time.Second
 
 // view runs a query for an anonymous caller.
 func view[T any](c *call, query func(*reading) (T, error)) (result T, err error) {
+	if !c.inflight.enter(c.Limits.Max(protocol.BoardInflight)) {
+		return result, errBusy
+	}
+	defer c.inflight.leave()
 	if err := c.Fresh(c.Context()); err != nil {
 		return result, err
 	}

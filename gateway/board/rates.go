@@ -14,16 +14,18 @@ import (
 // gate counts what is in progress.
 type gate struct{ open atomic.Int64 }
 
-// enter returns the function that leaves, or nil if the gate is full.
-func (g *gate) enter(most int) (leave func()) {
+// enter reports whether there was room. If so, the caller must leave.
+func (g *gate) enter(most int) bool {
 	if g.open.Add(1) > int64(most) {
 		g.leave()
-		return nil
+		return false
 	}
-	return g.leave
+	return true
 }
 
 func (g *gate) leave() { g.open.Add(-1) }
+
+var errBusy = board.Busy.Errorf("the board has too many requests in progress").After(time.Second)
 
 // maxBuckets bounds a table of rates. Past it the table starts again, which errs towards letting callers in.
 const maxBuckets = 100_000
@@ -68,10 +70,8 @@ func (r *readerRates) admit(grant *board.Grant, limits *protocol.Limits) (leave 
 	take := func(key string, times, burst int) bool {
 		return r.take(key, float64(times*perMinute)/60, max(1, burst*perMinute/60))
 	}
-	if take("grant "+grant.ID, 1, 10) && take("owner "+grant.Account, 2, 20) && take("all", 10, 60) {
-		if leave := r.reading.enter(2); leave != nil {
-			return leave, nil
-		}
+	if take("grant "+grant.ID, 1, 10) && take("owner "+grant.Account, 2, 20) && take("all", 10, 60) && r.reading.enter(2) {
+		return r.reading.leave, nil
 	}
 	return nil, board.PrivateReadRateLimited.Errorf("too many private reads; this says nothing about the grant").After(time.Second)
 }

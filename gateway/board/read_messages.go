@@ -195,6 +195,7 @@ func (r *reading) updates() (*board.Result, error) {
 func (r *reading) agentUpdates(course boardstore.Course) *board.Result {
 	account, keys := r.keysOf(r.Target)
 	account = cmp.Or(account, r.Target)
+	course.NotBy = account
 	reader := boardstore.Selection{Private: r.privateRooms()}
 	rooms := slices.Collect(r.db.Names(boardstore.Visited(account), ""))
 	lists := []boardstore.List{boardstore.Answering(account)}

@@ -111,11 +111,10 @@ func (c *call) snapshot() (*board.Snapshot, error) {
 	if c.config.References == "" {
 		return nil, board.ReferencesUnavailable.Errorf("this board's operator lists no references")
 	}
-	leave := c.references.reading.enter(4)
-	if leave == nil {
+	if !c.references.reading.enter(4) {
 		return nil, board.RequestRate.Errorf("too many references are being read at once").After(2 * time.Second)
 	}
-	defer leave()
+	defer c.references.reading.leave()
 	snapshot, err := c.references.load(c.config.References)
 	if err != nil || time.Now().Unix() >= snapshot.ValidUntil {
 		return nil, board.ReferencesUnavailable.Errorf("the operator's list of references is unreadable or out of date")

@@ -38,7 +38,8 @@ type Server struct {
 	fixed      atomic.Pointer[string] // the service id, once it is known to be stored
 	requests   buckets[netip.Prefix]
 	readers    readerRates
-	inflight   gate
+	inflight   gate // counts a request only while the board works on it, so a slow caller keeps nobody out
+	large      gate
 	streams    gate
 	news       news
 	visits     visits

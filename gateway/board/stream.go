@@ -92,12 +92,10 @@ func (c *call) stream() error {
 	if events == nil {
 		return err
 	}
-	leave := c.streams.enter(c.Limits.Max(protocol.BoardStreams))
-	if leave == nil {
+	if !c.streams.enter(c.Limits.Max(protocol.BoardStreams)) {
 		return board.StreamCapacity.Errorf("the board has all the streams that it allows; poll /api/messages instead").After(mostPause)
 	}
-	c.leave()
-	c.leave = leave
+	defer c.streams.leave()
 	c.Streams.ServeBareEvents(c.w, c.Request, func(conn *stream.Conn) {
 		ctx, cancel := context.WithTimeout(conn.Context(), streamLife)
 		defer cancel()

@@ -126,7 +126,7 @@ func side(private bool) byte {
 // Log lists every public post, or every private one.
 func Log(private bool) List { return List{byte(store.BoardLog), side(private)} }
 
-// InRoom lists a room's posts.
+// InRoom lists a room's posts, each with the initials of its author's account.
 func InRoom(room string) List { return List(index('r', room)) }
 
 // OnPage lists a page's posts, unless that is the main page.
@@ -153,7 +153,8 @@ func sieves(private bool) List { return List(append(index('s'), side(private))) 
 // AppendListings appends the index entries of a post. What most posts have in common is left out, to keep them cheap.
 func AppendListings(writes []store.Write, p *board.Post) []store.Write {
 	add := func(list List) { writes = append(writes, store.Write{Key: store.Key(list).Number(uint64(p.Place))}) }
-	if add(InRoom(p.Room)); p.Page != board.MainPage {
+	add(InRoom(p.Room))
+	if writes[len(writes)-1].Value = initials(p.Account); p.Page != board.MainPage {
 		add(OnPage(p.Room, p.Page))
 	}
 	if p.Kind != board.Note {
@@ -173,6 +174,9 @@ func AppendListings(writes []store.Write, p *board.Post) []store.Write {
 	}
 	return writes
 }
+
+// initials are enough of an account's id to tell it from any other.
+func initials(account string) []byte { return []byte(account[:min(len(account), 16)]) }
 
 // SaveSieve stores a full sieve, whose run ends with a post.
 func SaveSieve(s *board.Sieve, last board.Place) store.Write {

@@ -1,6 +1,7 @@
 package boardstore
 
 import (
+	"bytes"
 	"container/heap"
 	"iter"
 	"math"
@@ -16,6 +17,7 @@ const End board.Place = math.MaxInt64
 type Course struct {
 	After     board.Place
 	Backwards bool
+	NotBy     string // an account whose posts in a room's list are passed over without being read
 }
 
 func (c Course) start() board.Place {
@@ -63,7 +65,7 @@ func (r *Reader) Places(course Course, lists ...List) iter.Seq[board.Place] {
 		}
 		refill := func(s *source) {
 			if len(s.ahead) == 0 && s.resume != 0 {
-				r.fetch(cursors[s.list[0]], s)
+				r.fetch(cursors[s.list[0]], s, initials(course.NotBy))
 			}
 			if len(s.ahead) > 0 {
 				heap.Push(m, s)
@@ -84,10 +86,13 @@ func (r *Reader) Places(course Course, lists ...List) iter.Seq[board.Place] {
 }
 
 // fetch reads ahead, further each time.
-func (r *Reader) fetch(cursor store.Cursor, s *source) {
+func (r *Reader) fetch(cursor store.Cursor, s *source, unwanted []byte) {
 	from := s.list.key(s.resume)
 	s.resume = 0
-	r.scan(cursor, store.Key(s.list), from, func(key store.Key, _ []byte) bool {
+	r.scan(cursor, store.Key(s.list), from, func(key store.Key, author []byte) bool {
+		if len(author) > 0 && bytes.Equal(author, unwanted) {
+			return true
+		}
 		if len(s.ahead) == s.want {
 			s.resume = board.Place(key.LastNumber())
 			return false

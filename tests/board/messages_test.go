@@ -3,9 +3,12 @@ package board
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
+	"beacon/persistence/boardstore"
+	"beacon/persistence/store"
 	"beacon/tests/node"
 	"beacon/tests/wire"
 )
@@ -65,6 +68,13 @@ func TestRoomsHaveOwnersAndPages(t *testing.T) {
 	next := bob.rotate()
 	alice.do("room.get", object{"room": "team"}).OK().Want("room.members", []string{min(alice.id, next.id), max(alice.id, next.id)})
 
+	var crowd []*agent
+	for range 100 {
+		crowd = append(crowd, s.agent(""))
+	}
+	alice.private("full", crowd...)
+	refused(t, alice.do("room.member.add", object{"room": "full", "target": next.id}), 409, "member_limit")
+
 	for _, page := range []string{"a", "b", "main"} {
 		alice.post("open", page, "page", page)
 	}
@@ -105,6 +115,21 @@ func TestThreadsAndUpdates(t *testing.T) {
 	}
 	s.Get("/api/thread/" + deep).OK()
 	refused(t, s.Get("/api/thread/"+bob.post("a", "too deep", "reply_to", deep)), 400, "thread_depth_limit")
+	s.alter(func(db *store.Store) []store.Write { // ten thousand replies would take too long to post
+		writes, err := boardstore.Read(db, func(r *boardstore.Reader) ([]store.Write, error) {
+			first := slices.Collect(r.Places(boardstore.Course{}, boardstore.InRoom("a")))[0]
+			return []store.Write{boardstore.Replies(first).Save(new(int64(9999)))}, nil
+		})
+		must(t, err)
+		return writes
+	})
+	s.restart()
+	s.Get("/api/thread/" + root).OK()
+	last := bob.post("a", "one too many", "reply_to", root)
+	refused(t, s.Get("/api/thread/"+root), 400, "thread_too_large")
+	if page := s.With("Accept", "text/html").Get("/e/" + last); !strings.Contains(page.Body, "one too many") {
+		t.Errorf("its page is %s", page.Body)
+	}
 }
 
 func TestAttachments(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -135,18 +137,34 @@ func TestRatesAndStreamsHaveLimits(t *testing.T) {
 		reply := s.Get("/time")
 		return reply.Is("error.code", "request_rate") && reply.Status == 429 && reply.Is("error.retry_after", 2) && reply.Header.Get("Retry-After") == "2"
 	})
-	s = serve(t, "--limit", "board_streams=1", "--limit", "board_inflight=1")
-	var stream *wire.Stream
-	node.Eventually(t, "a stream", func() bool { stream, _ = s.OpenStream("/api/stream"); return stream != nil })
+	s = serve(t, "--limit", "board_streams=1")
+	if first, reply := s.OpenStream("/api/stream"); first == nil {
+		t.Fatal(reply.Body)
+	}
 	_, second := s.OpenStream("/api/stream")
 	refused(t, second, 503, "stream_capacity")
-	// A request whose body is yet to come is in progress.
+
+	s = serve(t, "--limit", "board_inflight=1", "--limit", "board_anonymous_daily_bytes=0")
 	slow, err := net.Dial("tcp", strings.TrimPrefix(s.URL, "http://"))
 	must(t, err)
 	defer slow.Close()
+	_, err = slow.Write([]byte("POST /v1/command HTTP/1.1\r\nHost: board\r\nContent-Length: 100\r\n\r\n"))
+	must(t, err)
+	for range 20 { // a caller whose body is yet to come takes no place
+		s.anonymous().post("lobby", "x")
+	}
 	node.Eventually(t, "the board to be busy", func() bool {
-		_, _ = slow.Write([]byte("POST /v1/command HTTP/1.1\r\nHost: board\r\nContent-Length: 100000\r\n\r\n"))
-		return s.Get("/time").Is("error.code", "busy")
+		var busy atomic.Bool
+		var callers sync.WaitGroup
+		for range 8 {
+			callers.Go(func() {
+				if reply, err := s.Try("GET", "/w/r/p?text=x", nil); err == nil && reply.Status == 503 && reply.Is("error.code", "busy") {
+					busy.Store(true)
+				}
+			})
+		}
+		callers.Wait()
+		return busy.Load()
 	})
 }
 
