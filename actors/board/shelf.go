@@ -18,6 +18,7 @@ import (
 type shelf struct {
 	env     *round.Env
 	change  *round.Change // that the actor holds
+	undo    []was         // of what it has changed while holding that
 	records map[string]*record
 	order   []*record // oldest first
 	secrets *board.Secrets
@@ -28,6 +29,13 @@ type record struct {
 	value any    // a *T, never written through
 	round uint64 // that wrote it; 0 if it was read
 	used  bool   // since it last came up for eviction
+}
+
+// was is a record's earlier state.
+type was struct {
+	record *record
+	value  any
+	round  uint64
 }
 
 // kept is how many records stay in memory when they could go.
@@ -48,7 +56,14 @@ func (s *shelf) receive(ctx actor.Context, self system.Name, owner any, begin fu
 			begin(m.Step(), t)
 		}
 		refusal := t.advance(self, owner)
-		s.change = nil
+		if undo := s.undo; undo != nil {
+			m.OnRefusal(func() {
+				for _, old := range slices.Backward(undo) {
+					old.record.value, old.record.round = old.value, old.round
+				}
+			})
+		}
+		s.change, s.undo = nil, nil
 		s.env.Pass(m, refusal)
 	case round.Undo:
 		m()
@@ -105,8 +120,10 @@ func (s *shelf) replace(value any, write store.Write) {
 	if r == nil {
 		r = s.keep(write.Key, nil)
 	}
-	before, round := r.value, r.round
-	s.change.OnRefusal(func() { r.value, r.round = before, round })
+	if s.undo == nil {
+		s.undo = make([]was, 0, 4)
+	}
+	s.undo = append(s.undo, was{r, r.value, r.round})
 	r.value, r.round = value, s.change.Number
 	s.change.Write(write)
 }

@@ -18,7 +18,7 @@ import (
 )
 
 type options struct {
-	Posts   int    `default:"60000" help:"Posts or pulses in each timing of a rate."`
+	Posts   int    `default:"40000" help:"Posts or pulses in each timing of a rate."`
 	Rounds  int    `default:"3" help:"Timings of each rate, of which the median counts."`
 	Stored  int    `default:"1000000" help:"Messages under the second set of reads. The first has a tenth."`
 	Profile string `placeholder:"DIR" help:"Save the node's CPU profiles of posting."`

@@ -60,7 +60,7 @@ func (o *options) posts(kind string) workload {
 		return func() (load.Result, error) {
 			saved := func() error { return nil }
 			if o.Profile != "" {
-				saved = n.Profile(ctx, filepath.Join(o.Profile, kind+".pprof"), 3*time.Second)
+				saved = n.Profile(ctx, filepath.Join(o.Profile, kind+".pprof"), 2*time.Second)
 			}
 			result, err := n.flood(ctx, len(commands), func(i int) []byte { return commands[i] })
 			return result, cmp.Or(err, saved())

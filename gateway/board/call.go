@@ -34,11 +34,10 @@ type call struct {
 	tools  *atomic.Int64 // that an MCP request has called
 }
 
-// These headers are on every reply, and shared between them.
+// The values of common headers are shared between replies.
 var (
 	noStore, noSniff = []string{"no-store"}, []string{"nosniff"}
 	policy, anyone   = []string{frame.Policy}, []string{"*"}
-	exposed          = []string{"X-Next-Cursor, X-Archive-Delay-Seconds, Retry-After"}
 	noIndex          = []string{"noindex, nofollow"}
 	jsonType         = []string{"application/json; charset=utf-8"}
 	textType         = []string{"text/plain; charset=utf-8"}
@@ -49,7 +48,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
 	header["Cache-Control"], header["X-Content-Type-Options"], header["Content-Security-Policy"] = noStore, noSniff, policy
 	if r.URL.Path != "/mcp" && !strings.HasPrefix(r.URL.Path, "/admin/") {
-		header["Access-Control-Allow-Origin"], header["Access-Control-Expose-Headers"] = anyone, exposed
+		header["Access-Control-Allow-Origin"] = anyone
 	}
 	if err := checkTarget(r); err != nil {
 		s.handler(route{action: "no route", handle: func(*call) error { return err }})(w, r)

@@ -28,20 +28,20 @@ func (c *call) execute(command *board.Command) ([]byte, error) {
 }
 
 // open makes the checks that need no actor.
-func (c *call) open(command *board.Command) (e *board.Envelope, service string, err error) {
-	if command.Known() {
-		c.action = command.Operation
+func (c *call) open(e *board.Envelope) (service string, err error) {
+	if e.Known() {
+		c.action = e.Operation
 	}
-	if err := c.checkTransport(command); err != nil {
-		return nil, "", err
+	if err := c.checkTransport(&e.Command); err != nil {
+		return "", err
 	}
 	if service, err = c.service(); err != nil {
-		return nil, "", err
+		return "", err
 	}
-	if e, err = board.Open(command, service, c.crowd, c.Limits); err == nil {
+	if err = e.Open(service, c.crowd, c.Limits); err == nil {
 		c.signer = e.Signer
 	}
-	return e, service, err
+	return service, err
 }
 
 // checkTransport gives one answer for a private room and for one that does not exist.
@@ -65,11 +65,14 @@ func (c *call) checkTransport(command *board.Command) error {
 
 // decide does all that is costly, so that the actors need not.
 func (c *call) decide(command *board.Command) ([]byte, error) {
-	e, service, err := c.open(command)
+	step := &actors.Decide{Envelope: board.Envelope{Command: *command}}
+	e := &step.Envelope
+	service, err := c.open(e)
 	if err != nil {
 		return nil, err
 	}
-	step := &actors.Decide{Envelope: *e, Service: service, Source: e.Signer}
+	size := len(e.Canonical) + len(e.Text)
+	step.Service, step.Source = service, e.Signer
 	step.Values, err = step.Settle(c.Limits)
 	step.Invalid, _ = errors.AsType[*protocol.Error](err)
 	if e.Signer == "" {
@@ -84,7 +87,7 @@ func (c *call) decide(command *board.Command) ([]byte, error) {
 	defer c.inflight.leave()
 	// A full disk must not keep a key alive.
 	need := core.Need(strings.HasSuffix(e.Operation, ".revoke"))
-	err = c.Change(c.Context(), step.Change(), len(e.Canonical)+len(e.Text), need)
+	err = c.Change(c.Context(), step.Change(), size, need)
 	return step.Result, err
 }
 
@@ -144,8 +147,8 @@ var reads = map[string]func(*reading) (*board.Result, error){
 
 // ask answers a command that does not write.
 func (c *call) ask(command *board.Command) (*board.Result, error) {
-	e, _, err := c.open(command)
-	if err != nil {
+	e := &board.Envelope{Command: *command}
+	if _, err := c.open(e); err != nil {
 		return nil, err
 	}
 	result, err := view(c, func(r *reading) (*board.Result, error) {

@@ -30,18 +30,20 @@ type Envelope struct {
 	Digest    [sha256.Size]byte `json:"digest"`             // of that
 }
 
-// Open makes the checks that need no stored state, in the protocol's order.
-func Open(c *Command, service string, crowd *signing.Crowd, limits *protocol.Limits) (*Envelope, error) {
+// Open fills in an envelope that has only its command, and makes the checks that need no stored state, in the
+// protocol's order.
+func (e *Envelope) Open(service string, crowd *signing.Crowd, limits *protocol.Limits) error {
+	c := &e.Command
 	if err := c.checkSizes(); err != nil {
-		return nil, err
+		return err
 	}
-	canonical := c.Canonical(service)
-	e := &Envelope{Command: *c, Canonical: string(canonical), Digest: sha256.Sum256(canonical)}
+	canonical := c.CanonicalBytes(service)
+	e.Canonical, e.Digest = string(canonical), sha256.Sum256(canonical)
 	if err := e.verify(crowd, canonical); err != nil {
-		return nil, err
+		return err
 	}
 	if err := c.checkFields(); err != nil {
-		return nil, err
+		return err
 	}
 	most := 2*int64(limits.Max(protocol.BoardTextBytes)) + maxDocument
 	if c.Operation == "blob.put" {
@@ -49,11 +51,11 @@ func Open(c *Command, service string, crowd *signing.Crowd, limits *protocol.Lim
 	}
 	switch {
 	case int64(len(e.Canonical)) > most:
-		return nil, EnvelopeTooLarge.Errorf("the canonical command has %d bytes, and may have %d", len(e.Canonical), most)
+		return EnvelopeTooLarge.Errorf("the canonical command has %d bytes, and may have %d", len(e.Canonical), most)
 	case e.Signer == "" && c.is(signed):
-		return nil, SignatureRequired.Errorf("%s must be signed", c.Operation)
+		return SignatureRequired.Errorf("%s must be signed", c.Operation)
 	}
-	return e, e.verifyProof()
+	return e.verifyProof()
 }
 
 func (c *Command) checkSizes() error {

@@ -169,8 +169,8 @@ func ParseCanonical(text string) (_ Command, ok bool) {
 	return envelope.Command, err == nil
 }
 
-// Canonical returns the bytes that are signed.
-func (c *Command) Canonical(service string) []byte {
+// CanonicalBytes returns those that are signed.
+func (c *Command) CanonicalBytes(service string) []byte {
 	envelope := canonical{1, service, *c}
 	if c.PrivateRead.Given() {
 		envelope.Version = 3
@@ -190,7 +190,7 @@ func (c *Command) Sign(service string, now int64, key, enrolled *signing.Key) {
 	if enrolled != nil {
 		c.Target = enrolled.Public().String()
 	}
-	text := string(c.Canonical(service))
+	text := string(c.CanonicalBytes(service))
 	if c.Signature = key.Sign(text); enrolled != nil {
 		c.Proof = enrolled.Sign(text)
 	}
