@@ -22,15 +22,16 @@ const (
 )
 
 func (o *options) clusterWorkloads() []workload {
-	workloads := o.loneWorkloads()[:2]
-	for i := range workloads {
-		workloads[i].measures[0].targets = []target{{jetSync, 2, 4}}
+	workloads := o.loneWorkloads()[:3]
+	for i, targets := range [][]target{{{jetSync, 2, 4}}, {{jetSync, 2, 4}}, nil} {
+		workloads[i].measures[0].targets = targets
 	}
 	cost := func(whose string, targets ...target) measure {
 		return measure{"CPU of " + whose, "µs/pulse", true, targets}
 	}
+	// By count, so that each node's senders send as much.
 	return append(workloads, workload{
-		name: "cpu", plan: load.Plan{Senders: 9, InFlight: 64, Subscribers: 30, Duration: 2 * o.span()}, style: load.Style{Signed: true}, run: processorTime,
+		name: "cpu", plan: load.Plan{Senders: 9, InFlight: 64, Subscribers: 30, Count: int(o.Seconds * 90_000)}, style: load.Style{Signed: true}, run: processorTime,
 		measures: []measure{
 			cost("the busiest node: 9 owner-signed senders, 64 in flight each, to 30 subscribers", target{loneName, 0.6, 0.5}),
 			cost("the leader"), cost("one follower"), cost("the other follower"), {"Their rate", "pulses/s", false, nil},
@@ -92,7 +93,7 @@ cluster { name: "bench", listen: %q, routes: ["nats-route://%s"] }
 `
 
 // startJetStreamCluster keeps the stream on all three servers. Their routes have no TLS, as Beacon's must.
-func startJetStreamCluster(path string, sync bool) starter {
+func startJetStreamCluster(path string, sync bool, batches batching) starter {
 	return func(ctx context.Context, t *trial) error {
 		if t.style.Signed {
 			return fmt.Errorf("%w: it checks no signatures", errors.ErrUnsupported)
@@ -102,6 +103,9 @@ func startJetStreamCluster(path string, sync bool) starter {
 			return err
 		}
 		j := new(jetStream)
+		if t.plan.Batch > 1 {
+			j.batching = batches
+		}
 		routes, err := nodes.FreeAddresses()
 		for i := 0; i < len(nodes) && err == nil; i++ {
 			err = startNATS(ctx, nodes[i], path, sync, fmt.Sprintf(natsRoutes, i, routes[i], strings.Join(routes, `", "nats-route://`)))
@@ -115,7 +119,7 @@ func startJetStreamCluster(path string, sync bool) starter {
 			if err := j.create(ctx); err != nil {
 				return err
 			}
-			_, err := load.Run(ctx, j, load.Plan{Senders: clusterNodes, Count: 10 * clusterNodes, Patience: time.Second})
+			_, err := load.Run(ctx, j, load.Plan{Senders: clusterNodes, Batch: t.plan.Batch, Count: t.plan.Batch * clusterNodes, Patience: time.Second})
 			return err
 		})
 	}

@@ -102,7 +102,8 @@ func (o *options) findPeers(ctx context.Context) (peers []contender, versions []
 		peer := contender{name: name, title: "JetStream " + name}
 		switch {
 		case o.Cluster:
-			peer.title, peer.start = peer.title+", 3 replicas", startJetStreamCluster(path, name == jetSync)
+			peer.title, peer.start = peer.title+", 3 replicas", startJetStreamCluster(path, name == jetSync, pipelined)
+			peer.fastBatches = startJetStreamCluster(path, name == jetSync, map[string]batching{jetSync: atomic, jetDefault: fast}[name])
 		case name == jetSync:
 			peer.start = startJetStream(path, true, atomic) // the other ways sync each message
 		case name == jetDefault:

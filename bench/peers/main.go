@@ -22,7 +22,7 @@ type options struct {
 	Rows     []string `default:"${rows}" enum:"${rows}" help:"The workloads."`
 	Peers    []string `default:"sync,default,centrifugo" enum:"sync,default,centrifugo,none" help:"The peers, or none; sync and default are JetStream."`
 	Variants []string `default:"signed,keyed,both" enum:"signed,keyed,both,none" help:"Beacon's further rows for sending, or none."`
-	Cluster  bool     `help:"Compare three nodes of each, in the rows single, pipelined and cpu."`
+	Cluster  bool     `help:"Compare three nodes of each, in the rows single, pipelined, batch and cpu."`
 	Runs     int      `default:"5" help:"Runs of each system in each row."`
 	Seconds  float64  `default:"1.5" help:"Length of a run."`
 	Stored   int      `default:"1000000" help:"Pulses to replay."`

@@ -77,7 +77,7 @@ func (o *options) loneWorkloads() []workload {
 
 func workloadNames() string {
 	var names []string
-	for _, w := range slices.Concat(new(options).loneWorkloads(), new(options).clusterWorkloads()[2:]) {
+	for _, w := range slices.Concat(new(options).loneWorkloads(), new(options).clusterWorkloads()[3:]) {
 		names = append(names, w.name)
 	}
 	return strings.Join(names, ",")

@@ -41,6 +41,18 @@ func openStore(data *folder.Folder, open func(dir string) (*store.Store, error))
 	return db, nil
 }
 
+// settleAlone undoes a commit that a crash cut short, in a folder that has no log yet to make it whole.
+func settleAlone(data *folder.Folder) error {
+	if data.Clustered() {
+		return nil
+	}
+	db, err := openStore(data, store.Open)
+	if err != nil {
+		return err
+	}
+	return db.Close()
+}
+
 // runNode wires a node together, and runs it until ctx ends or its store fails.
 func (c *serveCommand) runNode(ctx context.Context, data *folder.Folder, limits *protocol.Limits, listener net.Listener, sites []site, secure *tls.Config) (err error) {
 	if os.Getenv("GOMAXPROCS") == "" {
@@ -50,6 +62,9 @@ func (c *serveCommand) runNode(ctx context.Context, data *folder.Folder, limits 
 	open := store.Open
 	if c.ClusterListen != "" {
 		open = store.OpenReplica
+		if err := settleAlone(data); err != nil {
+			return err
+		}
 	}
 	db, err := openStore(data, open)
 	if err != nil {

@@ -36,8 +36,16 @@ func place(path string, write func(io.Writer) error, move func(from, to string) 
 	if err = errors.Join(write(temp), temp.Sync(), temp.Close()); err != nil {
 		return err
 	}
-	if err := move(temp.Name(), path); err != nil || runtime.GOOS == "windows" { // which cannot sync a folder
+	if err := move(temp.Name(), path); err != nil {
 		return err
+	}
+	return SyncNames(dir)
+}
+
+// SyncNames makes it durable which files a folder has.
+func SyncNames(dir string) error {
+	if runtime.GOOS == "windows" { // which cannot sync a folder
+		return nil
 	}
 	parent, err := os.Open(dir)
 	if err != nil {

@@ -54,7 +54,7 @@ func (r *Replica) compact(node *raft.Raft, taken mark) {
 // survey returns marks for the entries that were in the log before this start.
 func (r *Replica) survey(start mark) []mark {
 	marks := []mark{start}
-	for at, entry := start, new(raft.Log); -at.bytes <= r.LogBytes && r.ctx.Err() == nil && r.log.LogStore.GetLog(at.index, entry) == nil; {
+	for at, entry := start, new(raft.Log); -at.bytes <= r.LogBytes && r.ctx.Err() == nil && r.log.Log.GetLog(at.index, entry) == nil; {
 		if at = (mark{at.index - 1, at.bytes - int64(len(entry.Data)), entry.AppendedAt}); len(marks) == 1 || at.index%64 == 0 {
 			marks = append(marks, at)
 		} else {

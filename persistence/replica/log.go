@@ -4,49 +4,45 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"sync/atomic"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
-	raftbolt "github.com/hashicorp/raft-boltdb/v2"
-	"go.etcd.io/bbolt"
 
+	"beacon/persistence/raftlog"
 	"beacon/persistence/store"
+	"beacon/runtime/system"
 )
-
-const logFile = "log.db"
 
 // The keys of the stable store: raft's own, and the id of the cluster that the node is in.
 var termKey, clusterKey = []byte("CurrentTerm"), []byte("Cluster")
 
 // logStore is what raft keeps on disk: its entries, its votes and its snapshot.
 type logStore struct {
-	raft.LogStore
-	raft.StableStore
+	*raftlog.Log
+	raftlog.Votes
 	raft.SnapshotStore
-	Close func() error
 
 	machine  *machine
-	snapshot atomic.Pointer[raft.Log] // stands for the entry that the snapshot ends at
+	leading  func() bool
+	newest   [64]atomic.Pointer[raft.Log] // by index, since raft reads each entry back to send or apply it
+	snapshot atomic.Pointer[raft.Log]     // stands for the entry that the snapshot ends at
 }
 
-func openLog(dir string, m *machine) (*logStore, error) {
+const logFileBytes = 16 << 20
+
+func openLog(dir string, m *machine, leading func() bool) (*logStore, error) {
 	files, err := raft.NewFileSnapshotStoreWithLogger(dir, 1, hclog.NewNullLogger())
 	if err != nil {
 		return nil, err
 	}
-	db, err := raftbolt.New(raftbolt.Options{
-		Path: filepath.Join(dir, logFile), BoltOptions: &bbolt.Options{NoFreelistSync: true, FreelistType: bbolt.FreelistMapType},
-	})
-	if err != nil {
+	l := &logStore{Votes: raftlog.Votes(dir), SnapshotStore: files, machine: m, leading: leading}
+	if l.Log, err = raftlog.Open(dir, logFileBytes); err != nil {
 		return nil, err
 	}
-	cache, err := raft.NewLogCache(128, db)
-	l := &logStore{LogStore: cache, StableStore: db, SnapshotStore: files, Close: db.Close, machine: m}
 	taken, unlisted := files.List()
 	position, unread := store.Read(m.store, (*store.View).Position)
-	if err = cmp.Or(err, unlisted, unread); err != nil || len(taken) == 0 {
+	if err = cmp.Or(unlisted, unread); err != nil || len(taken) == 0 {
 		return l, err
 	}
 	if position < taken[0].Index {
@@ -57,10 +53,51 @@ func openLog(dir string, m *machine) (*logStore, error) {
 	return l, l.settle(taken[0].Index, taken[0].Term)
 }
 
+// StoreLogs lets a leader sync its entries while its followers do. Raft counts the leader's copy from this call on, so
+// the transport holds back every answer, given or got, until that copy is real.
+func (l *logStore) StoreLogs(entries []*raft.Log) (err error) {
+	if l.leading() {
+		err = l.StoreAhead(entries)
+		system.Go(func() { _ = l.sync() })
+	} else {
+		err = l.Log.StoreLogs(entries)
+	}
+	if err != nil {
+		return l.fail(err)
+	}
+	for _, entry := range entries {
+		l.newest[entry.Index%uint64(len(l.newest))].Store(entry)
+	}
+	return nil
+}
+
+func (l *logStore) sync() error { return l.fail(l.Sync()) }
+
+func (l *logStore) fail(err error) error {
+	if err != nil {
+		l.machine.failed(fmt.Errorf("cannot write the cluster's log: %w", err))
+	}
+	return err
+}
+
+// DeleteRange implements raft.LogStore.
+func (l *logStore) DeleteRange(from, to uint64) error {
+	for i := range l.newest {
+		if cached := l.newest[i].Load(); cached != nil && from <= cached.Index && cached.Index <= to {
+			l.newest[i].CompareAndSwap(cached, nil)
+		}
+	}
+	return l.fail(l.Log.DeleteRange(from, to))
+}
+
 // GetLog also answers for the snapshot's last entry. Raft matches that only while it is the last of all, and would
 // otherwise refuse a repeated append for ever. The stand-in is never sent, since the entry before it is missing.
 func (l *logStore) GetLog(index uint64, log *raft.Log) error {
-	err := l.LogStore.GetLog(index, log)
+	if cached := l.newest[index%uint64(len(l.newest))].Load(); cached != nil && cached.Index == index {
+		*log = *cached
+		return nil
+	}
+	err := l.Log.GetLog(index, log)
 	if last := l.snapshot.Load(); errors.Is(err, raft.ErrLogNotFound) && last != nil && last.Index == index {
 		*log, err = *last, nil
 	}
@@ -72,7 +109,7 @@ func (l *logStore) GetLog(index uint64, log *raft.Log) error {
 func (l *logStore) settle(index, term uint64) error {
 	l.snapshot.Store(&raft.Log{Index: index, Term: term, Type: raft.LogNoop})
 	var last raft.Log
-	if l.LogStore.GetLog(index, &last) == nil && last.Term == term {
+	if l.Log.GetLog(index, &last) == nil && last.Term == term {
 		return nil
 	}
 	return l.DeleteRange(0, index)

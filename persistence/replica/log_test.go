@@ -13,7 +13,7 @@ func TestASnapshotStandsForItsLastEntryAndDropsThoseThatDoNotLeadToIt(t *testing
 		"past the whole log": {9, 2, 0},
 	} {
 		m, dir := newMachine(t), t.TempDir()
-		l, err := openLog(dir, m)
+		l, err := openLog(dir, m, func() bool { return false })
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -95,7 +95,7 @@ func (r *Replica) Order(ctx context.Context, order, address string) error {
 
 func (r *Replica) obey(order, address string) error {
 	node := r.raft.Load()
-	if node == nil || node.State() != raft.Leader {
+	if !r.leading() {
 		return raft.ErrNotLeader
 	}
 	if order == Add {
@@ -190,14 +190,14 @@ func (r *Replica) transfer(node *raft.Raft, address string) error {
 func (r *Replica) tend(node *raft.Raft) {
 	r.tasks.Go(func() {
 		for r.pause(2 * retryAfter) {
-			if t := r.term.Load(); t != nil && t.leading() {
+			if t := r.term.Load(); t != nil && t.current() {
 				r.review(t)
 			}
 		}
 	})
 	for r.pause(retryAfter) {
 		full := r.full()
-		if full && node.State() == raft.Leader {
+		if full && r.leading() {
 			_ = r.transfer(node, "") // else it loses the leadership by withdrawing
 		}
 		if r.withdrawn.Swap(full) != full && full {

@@ -99,7 +99,7 @@ func Open(config Config) (_ *Replica, err error) {
 		return nil, err
 	}
 	r.machine = &machine{store: config.Store, failed: r.stop}
-	if r.log, err = openLog(dir, r.machine); err != nil {
+	if r.log, err = openLog(dir, r.machine, r.leading); err != nil {
 		return nil, fmt.Errorf("cannot open the cluster's log in %s: %w", dir, err)
 	}
 	r.link = newTransport(r)
@@ -113,7 +113,7 @@ func identity(dir string) (raft.ServerID, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	if _, err := os.Stat(filepath.Join(dir, logFile)); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(filepath.Join(dir, string(clusterKey))); errors.Is(err, fs.ErrNotExist) {
 		if err := folder.Replace(file, []byte(strings.ToLower(rand.Text()[:12])+"\n")); err != nil {
 			return "", err
 		}
@@ -177,6 +177,11 @@ func (r *Replica) join(of greeting, founders []raft.Server) error {
 	return nil
 }
 
+func (r *Replica) leading() bool {
+	node := r.raft.Load()
+	return node != nil && node.State() == raft.Leader
+}
+
 // observe keeps Leader true.
 func (r *Replica) observe(node *raft.Raft) {
 	news := make(chan raft.Observation, 1)
@@ -225,8 +230,8 @@ func (r *Replica) Stopped() <-chan struct{} { return r.ctx.Done() }
 // Leave hands over the leadership, if the node has it, and seeks it no more.
 func (r *Replica) Leave() {
 	r.leaving.Store(true)
-	if node := r.raft.Load(); node != nil && node.State() == raft.Leader {
-		_ = r.transfer(node, "") // else there will be an election
+	if r.leading() {
+		_ = r.transfer(r.raft.Load(), "") // else there will be an election
 	}
 }
 

@@ -134,14 +134,14 @@ func (t *Term) confirm() (uint64, error) {
 		defer t.mu.Unlock()
 		return majority(members, func(s raft.Server) bool { return s.ID == t.id || t.peers[s.Address].acked >= call })
 	})
-	if !confirmed || !t.leading() {
+	if !confirmed || !t.current() {
 		return 0, errDeposed
 	}
 	return index, nil
 }
 
-func (t *Term) leading() bool {
-	return t.node.State() == raft.Leader && t.node.CurrentTerm() == t.number
+func (t *Term) current() bool {
+	return t.leading() && t.node.CurrentTerm() == t.number
 }
 
 func majority(members []raft.Server, agrees func(raft.Server) bool) bool {
@@ -201,7 +201,7 @@ func (t *Term) tell(s raft.Server, p *peer) (behind bool) {
 	call := t.asked
 	t.mu.Unlock()
 	committed := t.node.CommitIndex()
-	if !t.leading() { // else that entry is of this term, as the opening one is
+	if !t.current() { // else that entry is of this term, as the opening one is
 		return false
 	}
 	request := raft.AppendEntriesRequest{

@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net"
@@ -55,7 +56,7 @@ func (t *transport) AppendEntries(id raft.ServerID, to raft.ServerAddress, reque
 			request.Entries = request.Entries[:i+1] // raft goes on from what is left in the request
 		}
 	}
-	return t.persist(to, request.Term, send)
+	return cmp.Or(t.persist(to, request.Term, send), t.replica.log.sync())
 }
 
 // InstallSnapshot sends the data first.
@@ -94,12 +95,12 @@ func (s *streams) Dial(address raft.ServerAddress, _ time.Duration) (net.Conn, e
 	if err != nil {
 		return nil, err
 	}
-	return gated{conn, s.replica}, nil
+	return gated{Conn: conn, replica: s.replica}, nil
 }
 
 func (s *streams) arrive(conn net.Conn) {
 	select {
-	case s.arrived <- gated{conn, s.replica}:
+	case s.arrived <- gated{Conn: conn, replica: s.replica, answers: true}:
 	case <-s.replica.ctx.Done():
 		_ = conn.Close()
 	}
@@ -127,6 +128,7 @@ func (a address) String() string { return string(a) }
 type gated struct {
 	net.Conn
 	replica *Replica
+	answers bool // it is another node's call, so what this one writes vouches for its log
 }
 
 func (g gated) Read(p []byte) (int, error) {
@@ -140,6 +142,11 @@ func (g gated) Read(p []byte) (int, error) {
 func (g gated) Write(p []byte) (int, error) {
 	if g.replica.withdrawn.Load() {
 		return 0, errWithdrawn
+	}
+	if g.answers {
+		if err := g.replica.log.sync(); err != nil {
+			return 0, err
+		}
 	}
 	return g.Conn.Write(p)
 }

@@ -37,6 +37,8 @@ func (s *Store) Commit(head Head, writes []Write) error {
 	}
 	if err == nil {
 		s.publish(head)
+	}
+	if err == nil && !s.replica { // only a sync gains by it
 		s.paver.note(s, writes)
 	}
 	return err

@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"encoding/binary"
 	"slices"
 	"time"
 
@@ -55,23 +54,6 @@ func (v *View) Differences(from, until Key, theirs []Write) (writes []Write) {
 		}
 	}
 	return append(writes, theirs...)
-}
-
-// SetPosition records, beside the commits, that the store has applied a cluster's log up to an index.
-func (s *Store) SetPosition(index uint64) error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	_, err := s.commitSome(s.Head().Version, []Write{{Key: NewKey(positions), Value: binary.AppendUvarint(nil, index)}}, false)
-	return err
-}
-
-// Position returns the last SetPosition, or 0.
-func (v *View) Position() (index uint64, err error) {
-	_, err = v.Get(NewKey(positions), func(value []byte) error {
-		index, _ = binary.Uvarint(value)
-		return nil
-	})
-	return index, err
 }
 
 // rewrite returns the write that gives an item's key its value again.

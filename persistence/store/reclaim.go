@@ -13,6 +13,8 @@ import (
 // smallTree is the size up to which rewriting all of Badger's tables takes only seconds.
 const smallTree = 1 << 30
 
+const halfDead = 0.5
+
 // Reclaim gives the space of deleted keys back to the file system.
 //
 // Badger frees space only when compaction meets a deleted key, and compacts only under writes to its tables. A quiet
@@ -27,7 +29,10 @@ func (s *Store) Reclaim(urgent bool) error {
 	if urgent || tree < smallTree {
 		err = s.compact()
 	}
-	return errors.Join(err, s.collect())
+	if s.replica {
+		return errors.Join(err, s.collectUnsynced(s.Sync))
+	}
+	return errors.Join(err, s.collect(halfDead))
 }
 
 func (s *Store) compact() error {
@@ -40,17 +45,17 @@ func (s *Store) compact() error {
 			return err
 		}
 	}
-	if err := s.flush(); err != nil {
+	s.writing.Lock()
+	err := s.flush()
+	if s.writing.Unlock(); err != nil {
 		return err
 	}
 	return s.db.Flatten(1)
 }
 
 // flush moves Badger's memory table to disk. Dropping a prefix that has a key is the one call that does so, and it
-// holds up reads and writes meanwhile.
+// holds up reads and writes meanwhile. Its caller keeps commits out.
 func (s *Store) flush() error {
-	s.writing.Lock()
-	defer s.writing.Unlock()
 	began := time.Now()
 	s.db.SetDiscardTs(s.oldest(true))
 	// The first key draws the oldest tables in again: a backup may have kept their deleted blocks alive last time.
@@ -64,34 +69,20 @@ func (s *Store) flush() error {
 	return err
 }
 
-// collect deletes the files of the value log that are mostly dead. What lives in one is copied first, so the less room
+// collect deletes the files of the value log of which a share is dead. What lives in one is copied first, so the less room
 // there is, the more must be dead.
-func (s *Store) collect() error {
+func (s *Store) collect(least float64) error {
 	for {
 		room := s.room()
 		if room <= 0 {
 			return ErrNoRoom
 		}
 		largest := min(valueFileBytes, folder.UsedBy(s.dir, ".vlog")+1)
-		dead := max(0.5, 1-float64(room)/float64(2*largest))
-		if err := s.collectOne(dead); errors.Is(err, badger.ErrNoRewrite) {
+		dead := max(least, 1-float64(room)/float64(2*largest))
+		if err := s.db.RunValueLogGC(dead); errors.Is(err, badger.ErrNoRewrite) {
 			return nil
 		} else if err != nil {
 			return err
 		}
 	}
-}
-
-func (s *Store) collectOne(dead float64) error {
-	if !s.replica {
-		return s.db.RunValueLogGC(dead)
-	}
-	// The copies must be synced before the old file goes, and Badger keeps that while any iterator is open.
-	txn := s.db.NewTransactionAt(s.Head().Version, false)
-	defer txn.Discard()
-	defer txn.NewIterator(badger.IteratorOptions{}).Close()
-	if err := s.db.RunValueLogGC(dead); err != nil {
-		return err
-	}
-	return s.Sync()
 }

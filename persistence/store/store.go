@@ -12,8 +12,6 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 	badgeroptions "github.com/dgraph-io/badger/v4/options"
-
-	"beacon/persistence/folder"
 )
 
 // ErrInUse says that another process has the folder open.
@@ -46,10 +44,6 @@ type Store struct {
 // Open opens or creates the store in dir, and undoes any commit that a crash cut short.
 func Open(dir string) (*Store, error) { return openStore(dir, false) }
 
-// OpenReplica is Open for a store behind a log that is itself synced. Its commits are durable only after Sync, and
-// after a crash its owner must commit again all that came later.
-func OpenReplica(dir string) (*Store, error) { return openStore(dir, true) }
-
 func openStore(dir string, replica bool) (*Store, error) {
 	s := &Store{dir: dir, replica: replica, log: new(logger), readers: map[reader]int{}}
 	options := badger.DefaultOptions(dir).
@@ -66,8 +60,11 @@ func openStore(dir string, replica bool) (*Store, error) {
 		WithValueThreshold(LargeValue).
 		WithValueLogMaxEntries(1024). // about 70 MB: only a finished file can be freed
 		WithValueLogFileSize(valueFileBytes)
-	var err error
-	if s.db, err = openBadger(options); err != nil {
+	err := undoCollection(dir)
+	if err == nil {
+		s.db, err = openBadger(options)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if err := s.Recover(); err != nil {
@@ -108,11 +105,6 @@ func (s *Store) Close() error {
 		return nil // closing would write a table, and every commit is synced without it
 	}
 	return s.db.Close()
-}
-
-// Sync makes a replica's commits so far durable. Badger's own Sync leaves out the logs that it has just filled.
-func (s *Store) Sync() error {
-	return errors.Join(s.db.Sync(), folder.Sync(s.dir, ".vlog", ".mem"))
 }
 
 // Head returns the position of the last commit.
