@@ -102,7 +102,7 @@ func TestAnotherServerKeyGetsNoAPIKey(t *testing.T) {
 		door[0].kill()
 		s.call("pulse", "fox", toFox(1))
 		wire.Equal(t, "the API key after a restart", s.call("agent", "fox.key", fox, named{"base": urls[1:]}), key)
-		s.refused("unreachable", "agent", "fox.key", fox, named{"base": urls[:2]})
+		s.refused("unreachable", "agent", "fox.key", fox, named{"base": urls[:2], "patience": 1})
 		s.call("new", named{"base": urls[1:], "pin": s.call("server_key")})
 		s.call("beacon", "fox")
 		wire.Equal(t, "an API key reached the stranger", door[1].sawKey.Load(), false)
