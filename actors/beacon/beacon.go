@@ -8,6 +8,7 @@ import (
 	"beacon/actors/round"
 	"beacon/actors/wave"
 	"beacon/persistence/catalog"
+	"beacon/persistence/pulselog"
 	"beacon/persistence/store"
 	"beacon/runtime/lineage"
 	"beacon/runtime/processor"
@@ -41,8 +42,10 @@ type Actor struct {
 	env    *round.Env
 	handle string
 	state
-	dirty  bool // its steps' state has changed in the open round
-	recent recent
+	dirty bool // its steps' state has changed in the open round
+	// recent has the idempotency keys that a look-up on disk may have missed: the first pulse can commit between that
+	// look-up and its retry's arrival here.
+	recent round.Recent[*pulselog.Outcome]
 }
 
 // state is what a revision replaces, as one value so that it can be put back.

@@ -9,7 +9,7 @@ import (
 // carry does all that a wave needs of this beacon, and sends it on.
 func (a *Actor) carry(w *wave.Wave) {
 	w.Meet(a.handle, a.profile)
-	a.recent.forget(w.Horizon)
+	a.recent.Forget(w.Horizon)
 	for self := wave.Beacon(a.handle); ; {
 		switch task := w.Next(); {
 		case task.At != self:
@@ -27,7 +27,7 @@ func (a *Actor) carry(w *wave.Wave) {
 
 // launch settles one of this beacon's own pulses, or starts it on its way.
 func (a *Actor) launch(w *wave.Wave, p *wave.Pulse, target *wave.Profile) {
-	if first := a.recent.outcomes[p.IdempotencyKey]; first != nil {
+	if first, repeated := a.recent.Get(p.IdempotencyKey); repeated {
 		p.Repeat(first)
 		return
 	}
@@ -38,7 +38,7 @@ func (a *Actor) launch(w *wave.Wave, p *wave.Pulse, target *wave.Profile) {
 	a.noteState(w, &out)
 	w.Launch(a.profile, &out)
 	if p.IdempotencyKey != "" {
-		a.recent.remember(p.IdempotencyKey, p.Outcome, w.Number)
+		a.recent.Remember(p.IdempotencyKey, p.Outcome, w.Number)
 	}
 }
 

@@ -1,9 +1,7 @@
 package api
 
 import (
-	"crypto/subtle"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -40,7 +38,7 @@ func (s *Server) admit(c *call, access Access) error {
 	if access == Health {
 		return nil
 	}
-	if access == Admin && s.AdminToken != "" && equalSecrets(bearer(c.Request), s.AdminToken) {
+	if access == Admin && edge.SameSecret(edge.Bearer(c.Request), s.AdminToken) {
 		return nil
 	}
 	leave, err := s.Enter(c.w, c.Request, c.address)
@@ -49,7 +47,7 @@ func (s *Server) admit(c *call, access Access) error {
 	}
 	var unidentified error
 	if c.caller, unidentified = s.identify(c); unidentified != nil {
-		c.subject.entity = bannedHolder(bearer(c.Request), unidentified)
+		c.subject.entity = bannedHolder(edge.Bearer(c.Request), unidentified)
 		if err := s.strangers.Take(c.address, s.Limits, protocol.RequestsPerMinPerAddress, time.Minute); err != nil {
 			return err
 		}
@@ -69,18 +67,8 @@ func (s *Server) admit(c *call, access Access) error {
 
 func (s *Server) readsArePublic() bool { return s.config.Invite == "" || s.config.PublicReads }
 
-func bearer(r *http.Request) string {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return ""
-	}
-	return strings.TrimSpace(token)
-}
-
-func equalSecrets(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
-
 func (s *Server) identify(c *call) (*caller, error) {
-	if key := bearer(c.Request); key != "" {
+	if key := edge.Bearer(c.Request); key != "" {
 		return s.byKey(key)
 	}
 	if token := c.query.Get("token"); token != "" {
@@ -103,7 +91,7 @@ func (s *Server) byCredential(credential signing.Credential, scope string) (*cal
 		switch {
 		case err != nil:
 			return nil, err
-		case e == nil || !equalSecrets(e.KeyHash, credential.KeyHash):
+		case e == nil || !edge.SameSecret(e.KeyHash, credential.KeyHash):
 			return nil, entity.ErrKey
 		case e.Trust == protocol.Banned:
 			return nil, e.Suspension()
@@ -160,11 +148,8 @@ func checkLocal(r *http.Request) error {
 		refusal.Hint = "Start the node with --invite TOKEN to serve others."
 		return refusal
 	}
-	if edge.Forwarded(r) {
-		return refuse("a forwarding header")
-	}
-	if !protocol.IsLoopback((&url.URL{Host: r.Host}).Hostname()) {
-		return refuse("a foreign Host")
+	if cause := edge.Foreign(r); cause != "" {
+		return refuse(cause)
 	}
 	if origin := r.Header.Get("Origin"); origin != "" && !strings.EqualFold(origin, "http://"+r.Host) && !strings.EqualFold(origin, "https://"+r.Host) {
 		return refuse("a foreign Origin")

@@ -11,6 +11,7 @@ import (
 	"beacon/actors/entity"
 	"beacon/actors/round"
 	"beacon/actors/wave"
+	"beacon/gateway/edge"
 	"beacon/persistence/catalog"
 	"beacon/persistence/store"
 	"beacon/runtime/lineage"
@@ -82,7 +83,7 @@ func (s *Server) acquire(c *call) error {
 
 // proveAcquire checks the invite, the work and the signature.
 func (s *Server) proveAcquire(request *protocol.AcquireRequest) (change *round.Change, pubkey signing.PublicKey, err error) {
-	if s.config.Invite != "" && !equalSecrets(request.Invite, s.config.Invite) {
+	if s.config.Invite != "" && !edge.SameSecret(request.Invite, s.config.Invite) {
 		if request.Invite != "" {
 			return nil, pubkey, protocol.Forbidden.Errorf("the invite is not this node's")
 		}

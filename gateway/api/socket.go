@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"beacon/actors/wave"
+	"beacon/gateway/edge"
 	"beacon/gateway/stream"
 	"beacon/runtime/canon"
 	"beacon/runtime/protocol"
@@ -59,7 +60,7 @@ var ops = []op{
 
 func (s *Server) socket(c *call) (err error) {
 	session := &session{Server: s, sender: sender{address: c.address, lane: new(wave.Lane)}}
-	if key := bearer(c.Request); key != "" {
+	if key := edge.Bearer(c.Request); key != "" {
 		if err := session.identify(key); err != nil {
 			return err
 		}

@@ -14,14 +14,30 @@ import (
 // ServeEvents answers a request with Server-Sent Events. It calls feed, which fills slots for as long as it likes, and
 // returns when the stream has ended.
 func (g *Gateway) ServeEvents(w http.ResponseWriter, r *http.Request, feed func(*Conn)) {
-	header := w.Header()
-	header.Set("Content-Type", "text/event-stream; charset=utf-8")
+	g.serveEvents(&events{response: w}, r, "text/event-stream; charset=utf-8", feed)
+}
+
+// ServeBareEvents is for a protocol whose readers know no heartbeat event. They get Comment in its place, and the
+// stream ends when feed returns.
+func (g *Gateway) ServeBareEvents(w http.ResponseWriter, r *http.Request, feed func(*Conn)) {
+	g.serveEvents(&events{response: w, bare: true}, r, "text/event-stream", func(conn *Conn) {
+		feed(conn)
+		conn.finish(closed)
+	})
+}
+
+// Comment is the heartbeat of a bare stream.
+const Comment = ": heartbeat\n\n"
+
+func (g *Gateway) serveEvents(wire *events, r *http.Request, contentType string, feed func(*Conn)) {
+	header := wire.response.Header()
+	header.Set("Content-Type", contentType)
 	header.Set("X-Accel-Buffering", "no")
 	header.Set("Connection", "close") // its deadlines are the stream's, and would not suit another request
 	if r.Method == http.MethodHead {
 		return
 	}
-	wire := &events{response: w, control: http.NewResponseController(w)}
+	wire.control = http.NewResponseController(wire.response)
 	wire.deadline.set = wire.control.SetWriteDeadline
 	conn := g.open(wire)
 	defer context.AfterFunc(r.Context(), func() { conn.End(gone) })()
@@ -42,6 +58,7 @@ type events struct {
 	response http.ResponseWriter
 	control  *http.ResponseController
 	deadline deadline
+	bare     bool
 }
 
 func (*events) reply(dst []byte, encode Encoder) []byte { return encode(dst) }
@@ -56,7 +73,10 @@ func (*events) gap(dst []byte, _ string, gap protocol.Gap) []byte {
 	return AppendEvent(dst, "gap", nil, func(dst []byte) []byte { return fmt.Appendf(dst, `{"from":%d,"to":%d}`, gap.From, gap.To) })
 }
 
-func (*events) heartbeat(cursor uint64) []byte {
+func (e *events) heartbeat(cursor uint64) []byte {
+	if e.bare {
+		return []byte(Comment)
+	}
 	id := &cursor
 	if cursor == 0 { // a stream with no topic, such as the clock's
 		id = nil

@@ -5,14 +5,12 @@ import (
 	"context"
 	"net/http"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 
-	"beacon/persistence/folder"
 	"beacon/tests/node"
 	"beacon/tests/wire"
 )
@@ -31,11 +29,7 @@ func start(t *testing.T, flags ...string) (*node.Node, *wire.Client) {
 }
 
 func operator(t *testing.T, n *node.Node, c *wire.Client) *wire.Client {
-	token, err := folder.ReadToken(filepath.Join(n.Data, folder.TokenFile))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return c.Bearer(token)
+	return c.Bearer(n.AdminToken())
 }
 
 // browsing returns a client that asks as a browser does.

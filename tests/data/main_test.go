@@ -9,7 +9,6 @@ import (
 	"syscall"
 	"testing"
 
-	"beacon/persistence/folder"
 	"beacon/tests/node"
 	"beacon/tests/wire"
 )
@@ -67,9 +66,7 @@ func (s server) moved(b *wire.Beacon) *wire.Beacon {
 
 func (s server) admin() *wire.Client {
 	s.t.Helper()
-	token, err := folder.ReadToken(filepath.Join(s.node.Data, folder.TokenFile))
-	must(s.t, err)
-	return s.Bearer(token)
+	return s.Bearer(s.node.AdminToken())
 }
 
 // cut returns the seq up to which retention has deleted.

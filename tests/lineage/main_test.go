@@ -3,8 +3,6 @@ package lineage
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -41,11 +39,7 @@ func (s server) restart() {
 
 func (s server) setTrust(b *wire.Beacon, level string) {
 	s.T.Helper()
-	token, err := os.ReadFile(filepath.Join(s.node.Data, "admin.token"))
-	if err != nil {
-		s.T.Fatal(err)
-	}
-	s.Bearer(strings.TrimSpace(string(token))).Post("/admin/entities/"+b.EntityID+"/trust", object{"trust": level}).OK()
+	s.Bearer(s.node.AdminToken()).Post("/admin/entities/"+b.EntityID+"/trust", object{"trust": level}).OK()
 }
 
 // history returns a listed beacon's revisions, having checked them as the protocol tells a stranger to.

@@ -114,6 +114,16 @@ func (n *Node) Neighbour(name string) string {
 	return found[len(found)-1][1]
 }
 
+// AdminToken returns the bearer for the node's admin routes.
+func (n *Node) AdminToken() string {
+	n.t.Helper()
+	token, err := os.ReadFile(filepath.Join(n.Data, "admin.token"))
+	if err != nil {
+		n.t.Fatal(err)
+	}
+	return strings.TrimSpace(string(token))
+}
+
 // PID is the running process's id.
 func (n *Node) PID() int { return n.command.Process.Pid }
 

@@ -2,9 +2,6 @@
 package propagation
 
 import (
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"beacon/tests/node"
@@ -29,11 +26,7 @@ func start(t *testing.T, args ...string) swarm {
 
 func (s swarm) setTrust(b *wire.Beacon, level string) {
 	s.T.Helper()
-	token, err := os.ReadFile(filepath.Join(s.node.Data, "admin.token"))
-	if err != nil {
-		s.T.Fatal(err)
-	}
-	s.Bearer(strings.TrimSpace(string(token))).Post("/admin/entities/"+b.EntityID+"/trust", object{"trust": level}).OK()
+	s.Bearer(s.node.AdminToken()).Post("/admin/entities/"+b.EntityID+"/trust", object{"trust": level}).OK()
 }
 
 func inbound(steps ...object) object  { return object{"processors": object{"inbound": steps}} }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"beacon/gateway/api"
-	"beacon/persistence/folder"
 	"beacon/tests/node"
 	"beacon/tests/wire"
 )
@@ -105,11 +103,7 @@ func (k *contract) validate(message, text string) {
 
 func TestOpenAPIDescribesRealReplies(t *testing.T) {
 	n, c := swarm(t)
-	token, err := folder.ReadToken(filepath.Join(n.Data, folder.TokenFile))
-	if err != nil {
-		t.Fatal(err)
-	}
-	k, admin, key := readContract(t, c), c.Bearer(token), wire.NewKey()
+	k, admin, key := readContract(t, c), c.Bearer(n.AdminToken()), wire.NewKey()
 	k.call(c, "POST /v1/acquire", c.AcquireBody(key, object{"handle": "carol"}, object{"channels": []string{"lobby"}, "phase": 0.5}), 201)
 	k.call(c, "POST /v1/auth", c.AuthBody(key), 200)
 	alice := c.Acquire("alice", object{"processors": object{"outbound": []object{{"op": "filter", "where": []object{{"path": "kind", "cmp": "ne", "value": "noise"}}}}}})
@@ -155,7 +149,7 @@ func TestOpenAPIDescribesRealReplies(t *testing.T) {
 	k.call(c, "GET /v1/firehose", nil, 200)
 
 	leader, followers := node.Leader(t, node.StartCluster(t, 3)...)
-	token, _ = folder.ReadToken(filepath.Join(leader.Data, folder.TokenFile))
+	token = leader.AdminToken()
 	admin, other := c.At(leader.URL).Bearer(token), object{"address": followers[0].Flag("--cluster-listen")}
 	k.call(admin, "GET /admin/cluster", nil, 200)
 	k.call(admin, "POST /admin/cluster/remove", other, 200)
