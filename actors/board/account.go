@@ -3,6 +3,7 @@ package board
 import (
 	"bytes"
 	"cmp"
+	"slices"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -46,7 +47,7 @@ func (a *account) admit(t *turn) error {
 		return err
 	}
 	t.retries = a.retries(t)
-	if err := a.recall(t); err != nil || t.Result != nil {
+	if err := a.recall(t); err != nil || t.Duplicate {
 		return err
 	}
 	if err := t.CheckAuthority(caller, t.at); err != nil {
@@ -87,9 +88,7 @@ func (a *account) recall(t *turn) error {
 			if !same {
 				return board.IdempotencyConflict.Errorf("the request_id or nonce has been used for a different command")
 			}
-			if t.Result = result; t.Operation == "post" {
-				t.Result = board.Encode(board.Result{OK: true, Receipt: a.secrets.ReceiptAgain(result, t.Values.SHA256)})
-			}
+			t.Result, t.Duplicate = result, true
 			return nil
 		}
 	}
@@ -98,7 +97,7 @@ func (a *account) recall(t *turn) error {
 
 // settle ends a command that the commons has accepted. It never refuses.
 func (a *account) settle(t *turn) error {
-	account, result := &t.caller.Account, board.Result{OK: true, Data: t.data}
+	account := &t.caller.Account
 	account.Used += t.cost
 	if grant := t.caller.Grant; grant.ID != "" {
 		grant.Used += t.cost
@@ -113,16 +112,12 @@ func (a *account) settle(t *turn) error {
 	if p := t.post; p != nil {
 		a.noteRoom(p)
 		a.tally(account, p, 1)
-		result.Receipt = a.secrets.Receipt(p)
+		t.Result = a.secrets.Stub(p)
+	} else {
+		t.Result = board.Encode(&board.Result{OK: true, Data: t.data})
 	}
 	put(&a.shelf, boardstore.Account(a.id), *account)
-	t.Result = board.Encode(&result)
-	stored := append(make([]byte, 0, 2*len(t.Digest)), t.Digest[:]...)
-	if t.post != nil {
-		stored = a.secrets.AppendStub(stored, t.post)
-	} else {
-		stored = append(stored, t.Result...)
-	}
+	stored := slices.Concat(t.Digest[:], t.Result)
 	for _, slot := range t.retries {
 		put(&a.shelf, slot, stored)
 		stored = stored[:len(t.Digest)] // an exact retry finds the first slot, so the second only has to conflict

@@ -49,7 +49,9 @@ func (r *room) deleteBlob(t *turn) error {
 	if caller := t.caller.Account.ID; caller != upload.Account && caller != record.Owner {
 		return board.OwnerRequired.Errorf("only its uploader or the room's owner can delete an attachment")
 	}
-	if !upload.Deleted {
+	if upload.Deleted {
+		t.retries = nil // it is free, so it must not grow the store; and asked again, it gets the same answer
+	} else {
 		upload.Deleted, t.cost = true, board.SmallCost
 		put(&r.shelf, boardstore.Upload(upload.ID), upload)
 		t.change.Write(boardstore.Bytes(upload.ID).Delete())

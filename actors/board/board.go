@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"beacon/actors/round"
 	"beacon/runtime/board"
@@ -46,7 +45,9 @@ type Decide struct {
 	Service string
 	Source  string // the signer's fingerprint, or the account of an address
 
-	Result jsontext.Value `json:",omitzero"`
+	// A post gets a stub, of which the gateway makes its receipt. Any other command gets its whole result.
+	Result    []byte `json:",omitzero"`
+	Duplicate bool   `json:",omitzero"`
 }
 
 // Change returns the change that takes the step.

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"beacon/gateway/auditor"
@@ -31,7 +30,6 @@ type call struct {
 	page   bool   // a refusal is to be a page too
 	action string // for the audit log: the operation, or else the kind of route
 	signer string
-	tools  *atomic.Int64 // that an MCP request has called
 }
 
 // The values of common headers are shared between replies.
@@ -51,7 +49,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		header["Access-Control-Allow-Origin"] = anyone
 	}
 	if err := checkTarget(r); err != nil {
-		s.handler(route{action: "no route", handle: func(*call) error { return err }})(w, r)
+		s.handler(route{action: "no route", writes: true, bare: true, handle: func(*call) error { return err }})(w, r)
 		return
 	}
 	s.mux.ServeHTTP(w, r)

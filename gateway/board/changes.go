@@ -109,13 +109,18 @@ func (r *reading) rows(at archive, eligible, delay int64) iter.Seq2[board.Messag
 	return func(yield func(board.Message, archive) bool) {
 		correction := boardstore.Correction(int64(at.Corrections + 1)).Get(r.db)
 		correct := func() bool {
-			p, moderated := boardstore.Post(correction.Place).Get(r.db), correction.Moderated
+			this := correction
 			at.Corrections++
 			correction = boardstore.Correction(int64(at.Corrections + 1)).Get(r.db)
+			// Only a post whose own row is yet to come can wait for that row. For any other this is the last word.
+			toCome := uint64(this.Place) > at.Place
+			if toCome && !this.Moderated {
+				return true
+			}
+			p := boardstore.Post(this.Place).Get(r.db)
 			m := r.db.Show(&p, r.at.Now)
-			if p.CreatedAt > eligible && !p.Hidden {
-				// Its own row is yet to come, and will show it as it is then.
-				return !moderated || yield(m.Tombstone("archive_age_pending"), at)
+			if toCome && p.CreatedAt > eligible && !p.Hidden {
+				m = m.Tombstone("archive_age_pending")
 			}
 			return yield(m, at)
 		}

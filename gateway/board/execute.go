@@ -3,6 +3,7 @@ package board
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,14 +18,33 @@ var errInsecure = board.HTTPSRequired.Errorf("this command needs HTTPS")
 
 // execute runs any command, and returns its result's JSON.
 func (c *call) execute(command *board.Command) ([]byte, error) {
-	if command.Writes() {
-		return c.decide(command)
+	switch {
+	case !command.Writes():
+		result, err := c.ask(command)
+		if err != nil {
+			return nil, err
+		}
+		return board.Encode(result), nil
+	case command.Operation == "post":
+		receipt, err := c.post(command)
+		if err != nil {
+			return nil, err
+		}
+		return board.Encode(&board.Result{OK: true, Receipt: receipt}), nil
 	}
-	result, err := c.ask(command)
+	step, err := c.decide(command)
 	if err != nil {
 		return nil, err
 	}
-	return board.Encode(result), nil
+	return slices.Clip(step.Result), nil // a retry's is the actor's own copy, and must not be appended to
+}
+
+func (c *call) post(command *board.Command) (*board.Receipt, error) {
+	step, err := c.decide(command)
+	if err != nil {
+		return nil, err
+	}
+	return c.secrets().Receipt(step.Result, step.Values.SHA256, step.Duplicate), nil
 }
 
 // open makes the checks that need no actor.
@@ -64,7 +84,7 @@ func (c *call) checkTransport(command *board.Command) error {
 }
 
 // decide does all that is costly, so that the actors need not.
-func (c *call) decide(command *board.Command) ([]byte, error) {
+func (c *call) decide(command *board.Command) (*actors.Decide, error) {
 	step := &actors.Decide{Envelope: board.Envelope{Command: *command}}
 	e := &step.Envelope
 	service, err := c.open(e)
@@ -87,8 +107,7 @@ func (c *call) decide(command *board.Command) ([]byte, error) {
 	defer c.inflight.leave()
 	// A full disk must not keep a key alive.
 	need := core.Need(strings.HasSuffix(e.Operation, ".revoke"))
-	err = c.Change(c.Context(), step.Change(), size, need)
-	return step.Result, err
+	return step, c.Change(c.Context(), step.Change(), size, need)
 }
 
 // reading is one read of one view, by one caller.

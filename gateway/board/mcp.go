@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -88,9 +87,6 @@ func (t tool) serve(ctx context.Context, request *mcp.CallToolRequest) (*mcp.Cal
 	c := *ctx.Value(callKey{}).(*call)
 	var result []byte
 	command, err := t.command(request.Params.Arguments)
-	if err == nil && c.tools.Add(1) > 1 { // the request paid for its first
-		err = c.throttle()
-	}
 	if err == nil {
 		result, err = c.execute(command)
 	}
@@ -130,10 +126,36 @@ func (c *call) serveMCP() error {
 		}
 	}
 	return c.withBody(func(body []byte) error {
-		c.tools = new(atomic.Int64)
+		if err := c.admitBatch(body); err != nil {
+			return err
+		}
 		request := c.WithContext(context.WithValue(c.Context(), callKey{}, c))
 		request.Body = io.NopCloser(bytes.NewReader(body))
 		c.mcp.ServeHTTP(c.w, request)
 		return nil
 	})
+}
+
+// maxBatch bounds a JSON-RPC batch, whose members the library runs at once and answers from memory.
+const maxBatch = 16
+
+// admitBatch counts each member of a batch after the first as a request of its own.
+func (c *call) admitBatch(body []byte) error {
+	if jsontext.Value(body).Kind() != '[' {
+		return nil
+	}
+	batch := jsontext.NewDecoder(bytes.NewBuffer(body))
+	_, _ = batch.ReadToken() // the bracket
+	for n := 0; batch.PeekKind() != ']'; n++ {
+		if n == maxBatch || batch.SkipValue() != nil {
+			return board.InvalidRequest.Errorf("a batch must be well-formed JSON, with at most %d members", maxBatch)
+		}
+		if n == 0 {
+			continue
+		}
+		if err := c.throttle(); err != nil {
+			return err
+		}
+	}
+	return nil
 }

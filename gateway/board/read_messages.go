@@ -197,14 +197,14 @@ func (r *reading) agentUpdates(course boardstore.Course) *board.Result {
 	account = cmp.Or(account, r.Target)
 	course.NotBy = account
 	reader := boardstore.Selection{Private: r.privateRooms()}
-	rooms := slices.Collect(r.db.Names(boardstore.Visited(account), ""))
 	lists := []boardstore.List{boardstore.Answering(account)}
 	for _, key := range keys {
 		lists = append(lists, boardstore.To(key))
 	}
-	for _, room := range rooms {
-		if slices.Contains(reader.Private, room) || boardstore.PublicRooms().Entry(room).Get(r.db) {
-			lists = append(lists, boardstore.InRoom(room))
+	var rooms []string
+	for room := range r.db.Names(boardstore.Visited(account), "") { // within the scan, so that the deadline holds
+		if _, member := slices.BinarySearch(reader.Private, room); member || boardstore.PublicRooms().Entry(room).Get(r.db) {
+			rooms, lists = append(rooms, room), append(lists, boardstore.InRoom(room))
 		}
 	}
 	p := r.gather(board.MessageScope, course, func(yield func(*board.Post) bool) {

@@ -83,6 +83,9 @@ func (f *follower) batch() (events []byte, more bool, err error) {
 
 func (c *call) stream() error {
 	after, err := c.revision()
+	if c.URL.Query().Has("format") {
+		err = board.InvalidRequest.Errorf(`this path does not take "format"`)
+	}
 	if err = cmp.Or(c.only("cursor", "room", "page", "after"), err); err != nil {
 		return err
 	}

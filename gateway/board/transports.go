@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"beacon/gateway/web/frame"
 	"beacon/runtime/board"
 	"beacon/runtime/protocol"
@@ -89,15 +87,6 @@ func (c *call) write() error {
 		}
 		return c.send(http.StatusOK, textType, fmt.Appendf(nil, "ok %s sha256=%s url=/e/%[1]s duplicate=%[3]t\n", r.ID, r.SHA256, r.Duplicate))
 	})
-}
-
-func (c *call) post(command *board.Command) (*board.Receipt, error) {
-	var result board.Result
-	encoded, err := c.execute(command)
-	if err == nil {
-		err = json.Unmarshal(encoded, &result)
-	}
-	return result.Receipt, err
 }
 
 // translate makes a post from exactly one source of text.

@@ -114,23 +114,16 @@ func (s *Secrets) UnsealNumber(scope, cursor string) (uint64, error) {
 	return binary.BigEndian.Uint64(position), nil
 }
 
-// Receipt returns a post's.
-func (s *Secrets) Receipt(p *Post) *Receipt {
-	return &Receipt{ID: s.ID(p.Place), SHA256: p.SHA256, Cursor: s.SealNumber(MessageScope, uint64(p.Place)), AcceptedAt: p.CreatedAt}
+// Stub returns what a post's receipt is made of, in an eighth of its bytes. It is kept for retries.
+func (s *Secrets) Stub(p *Post) []byte {
+	stub := binary.BigEndian.AppendUint64(make([]byte, 0, 32), uint64(p.Place))
+	stub, _ = hex.AppendDecode(binary.BigEndian.AppendUint64(stub, uint64(p.CreatedAt)), []byte(s.Generation))
+	return stub
 }
 
-// AppendStub appends what a retry needs to get the same receipt, in an eighth of its bytes.
-func (s *Secrets) AppendStub(dst []byte, p *Post) []byte {
-	dst = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, uint64(p.Place)), uint64(p.CreatedAt))
-	dst, _ = hex.AppendDecode(dst, []byte(s.Generation))
-	return dst
-}
-
-// ReceiptAgain returns the receipt for a retry, given its stub and the hash of its text.
-func (s *Secrets) ReceiptAgain(stub []byte, hash string) *Receipt {
-	then, p := *s, Post{Place: Place(binary.BigEndian.Uint64(stub))}
-	then.Generation, p.CreatedAt, p.SHA256 = hex.EncodeToString(stub[16:]), int64(binary.BigEndian.Uint64(stub[8:])), hash
-	receipt := then.Receipt(&p)
-	receipt.Duplicate = true
-	return receipt
+// Receipt returns a post's, given its stub and the hash of its text. Its cursor is of the generation that took the post.
+func (s *Secrets) Receipt(stub []byte, hash string, duplicate bool) *Receipt {
+	then, place := *s, binary.BigEndian.Uint64(stub)
+	then.Generation = hex.EncodeToString(stub[16:])
+	return &Receipt{s.ID(Place(place)), hash, then.SealNumber(MessageScope, place), duplicate, int64(binary.BigEndian.Uint64(stub[8:]))}
 }

@@ -205,7 +205,7 @@ func TestTheStreamFollowsPublicMessages(t *testing.T) {
 	alice := s.agent("alice")
 	alice.private("team")
 	first := alice.post("a", "first")
-	for path, status := range map[string]int{"?room=team": 404, "?room=none": 404, "?limit=1": 400, "?room=a&room=a": 400, "?after=-2": 400, "?cursor=x": 400} {
+	for path, status := range map[string]int{"?room=team": 404, "?room=none": 404, "?limit=1": 400, "?format=json": 400, "?room=a&room=a": 400, "?after=-2": 400, "?cursor=x": 400} {
 		_, reply := s.OpenStream("/api/stream" + path)
 		reply.Expect(status)
 	}

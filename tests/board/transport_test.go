@@ -86,6 +86,7 @@ func TestAmbiguousRequestsWriteNothing(t *testing.T) {
 	refused(t, raw.Post("/w/r/p", wire.Raw(strings.Repeat("x", 9000))), 413, "envelope_too_large")
 	refused(t, raw.Post("/w/r/p", wire.Raw(strings.Repeat("x", 20001))), 413, "body_too_large")
 	refused(t, s.Get("/w/r/p?text="+strings.Repeat("x", 8192)), 414, "url_too_large")
+	refused(t, s.Get("/w/r/p?text=%zz"+strings.Repeat("x", 8192)), 414, "url_too_large")
 	refused(t, s.Do("TRACE", "/w/r/p?text=a", nil), 405, "method_not_allowed")
 	for _, path := range []string{"/w/r/p?text=a", "/w64/r/p/YQ", "/c64/" + post, "/v1/command", "/v1/events/a?room=r&text=a"} {
 		s.Do(http.MethodHead, path, nil).Expect(405)
