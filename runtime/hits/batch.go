@@ -49,10 +49,10 @@ const (
 	maxUserAgent = 512
 )
 
-// ParseBatch refuses only broken JSON and a wrong envelope. Repeated names, invalid UTF-8 and fields of the wrong type
-// are one hit's affair, and never fail the rest.
+// ParseBatch refuses only broken JSON and a wrong envelope. Repeated names, invalid UTF-8, deep nesting and fields of
+// the wrong type are one hit's affair, and never fail the rest.
 func ParseBatch(body []byte, now protocol.Time, limits *protocol.Limits) (*Batch, error) {
-	body = protocol.TrimBOM(body)
+	body = prune(protocol.TrimBOM(body))
 	r := &reader{
 		text: string(body),
 		in:   jsontext.NewDecoder(bytes.NewBuffer(body), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)),
@@ -83,6 +83,37 @@ func ParseBatch(body []byte, now protocol.Time, limits *protocol.Limits) (*Batch
 		return nil, protocol.Invalid("hits", "must be an array of one hit or more")
 	}
 	return b, nil
+}
+
+// maxDepth is well within what the decoder takes, which is 10,000, and beyond any field that is read.
+const maxDepth = 5000
+
+// prune puts a 0 in place of each array or object that is nested deeper than maxDepth.
+func prune(body []byte) []byte {
+	if bytes.Count(body, []byte("["))+bytes.Count(body, []byte("{")) <= maxDepth {
+		return body
+	}
+	kept, depth, quoted, escaped := make([]byte, 0, len(body)), 0, false, false
+	for _, c := range body {
+		before := depth
+		switch {
+		case quoted:
+			quoted, escaped = escaped || c != '"', !escaped && c == '\\'
+		case c == '"':
+			quoted = true
+		case c == '[' || c == '{':
+			depth++
+		case c == ']' || c == '}':
+			depth--
+		}
+		if before <= maxDepth {
+			if depth > maxDepth {
+				c = '0'
+			}
+			kept = append(kept, c)
+		}
+	}
+	return kept
 }
 
 // reader walks a body. After the first error every read gives nothing.

@@ -1,7 +1,9 @@
 package hits
 
 import (
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"beacon/tests/node"
@@ -27,6 +29,15 @@ func TestAnyNodeOfAClusterTakesHits(t *testing.T) {
 	stored := b.stored()
 	stored["/b"].Want("verification", "verified", "address", stored["/a"].Str("address"))
 	wire.Equal(t, "pulses", wire.Pluck(wire.Connect(t, b.URL).Pulses("/v1/channels/hits.example.com"), "payload.path"), []string{"/b", "/a"})
+
+	// The step for this batch is several times its size: each bad byte becomes three, in the block, totals and pulses.
+	var large []string
+	for i := range 500 {
+		large = append(large, fmt.Sprintf(`{"path":"/%d%s","referrer":"%[2]s","userAgent":"GPTBot"}`, i, strings.Repeat("\xff", 2048)))
+	}
+	for _, s := range []*site{a, b} { // one of which follows
+		s.post(s.key, `{"host":"example.com","hits":[`+strings.Join(large, ",")+"]}").expect(200).Want("accepted", 500)
+	}
 
 	b.Kill()
 	a.post("unknown", "{}").refused(503, "INTERNAL_ERROR") // cut off, it cannot know that

@@ -63,6 +63,15 @@ func TestABadHitNeverFailsItsBatch(t *testing.T) {
 	s.stored()[long].Want("user_agent", strings.Repeat("x", 512), "agent", "GPTBot")
 }
 
+func TestADeeplyNestedHitDoesNotFailItsBatch(t *testing.T) {
+	t.Parallel()
+	s, deep := serve(t), strings.Repeat(`[{"]\"}\\":`, 20_000)+"1"+strings.Repeat("}]", 20_000)
+	body := `{"hits":[` + deep + `,{"headers":{"x":` + deep + `},"path":"/deep","userAgent":"GPTBot"},{"path":"/[{","userAgent":"GPTBot"}],"host":"example.com"}`
+	s.post(s.key, body).expect(200).Want("accepted", 2, "reasons.malformed", 1)
+	wire.Equal(t, "paths", by(s.report(), "path"), object{"/deep": 1, "/[{": 1})
+	s.post(s.key, `{"host":"example.com","hits":[`+strings.Repeat("[", 20_000)+"]}").refused(400, "BAD_REQUEST")
+}
+
 // Such a client sees a broken pipe if the node answers and closes while it is still writing.
 func TestAClientThatWritesBeforeItReadsGetsItsStatus(t *testing.T) {
 	t.Parallel()
