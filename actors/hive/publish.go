@@ -3,6 +3,7 @@ package hive
 import (
 	"errors"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -17,6 +18,8 @@ import (
 // publish never refuses the change, since a refused event may still have something to write: its sender's mute.
 func (d *decision) publish(step *Publish) {
 	d.pulses, step.Verdicts = step.Pulses, make([]Verdict, len(step.Events))
+	const usualWrites = 12 // for an event
+	d.change.Batch.Writes = slices.Grow(d.change.Batch.Writes, usualWrites*len(step.Events))
 	for i, s := range step.Events {
 		note, err := d.judge(s, step.Open)
 		step.Verdicts[i].Note = note

@@ -71,7 +71,9 @@ const (
 
 // multiples has d·64^i·P at [i][d-1], for a key P. Most of a verification is to multiply P, and with these that takes
 // one addition for each digit and no doubling. Nothing here is secret, so nothing needs to take constant time.
-type multiples [places][maxDigit]struct{ x, y btcec.FieldVal }
+type multiples [places][maxDigit]affine
+
+type affine struct{ x, y btcec.FieldVal }
 
 // tabulate takes a key that is on the curve.
 func tabulate(key []byte) *multiples {
@@ -90,8 +92,7 @@ func tabulate(key []byte) *multiples {
 	toAffine(points)
 	table := new(multiples)
 	for i, p := range points {
-		entry := &table[i/maxDigit][i%maxDigit]
-		entry.x, entry.y = p.X, p.Y
+		table[i/maxDigit][i%maxDigit] = affine{p.X, p.Y}
 	}
 	return table
 }
@@ -117,28 +118,37 @@ func toAffine(points []btcec.JacobianPoint) {
 	}
 }
 
-// addMultiple adds k·P to a point.
+// addMultiple adds k·P to a point. The tables of many keys do not fit in the cache, so it fetches all its terms before
+// it adds any, and the waits for memory overlap.
 func (m *multiples) addMultiple(k *btcec.ModNScalar, sum *btcec.JacobianPoint) {
-	spelled, carry := k.Bytes(), 0
-	bits := new(big.Int).SetBytes(spelled[:])
-	for i := range places {
-		digit := carry
-		for bit := range digitBits {
-			digit += int(bits.Bit(i*digitBits+bit)) << bit
-		}
-		if carry = 0; digit > maxDigit {
-			digit, carry = digit-2*maxDigit, 1
-		}
-		if digit == 0 {
-			continue
-		}
-		entry := &m[i][max(digit, -digit)-1]
-		term := btcec.JacobianPoint{X: entry.x, Y: entry.y}
+	digits := digitsOf(k)
+	var terms [places]affine
+	for i, digit := range digits {
+		terms[i] = m[i][max(digit, -digit, 1)-1]
+	}
+	for i, digit := range digits {
+		term := btcec.JacobianPoint{X: terms[i].x, Y: terms[i].y}
 		if term.Z.SetInt(1); digit < 0 {
 			term.Y.Negate(1).Normalize()
 		}
-		btcec.AddNonConst(sum, &term, sum)
+		if digit != 0 {
+			btcec.AddNonConst(sum, &term, sum)
+		}
 	}
+}
+
+// digitsOf begins with the least significant.
+func digitsOf(k *btcec.ModNScalar) (digits [places]int) {
+	spelled := k.Bytes()
+	for bit := range 256 {
+		digits[bit/digitBits] |= int(spelled[31-bit/8]>>(bit%8)&1) << (bit % digitBits)
+	}
+	for i := range places - 1 { // the last has only four bits
+		if digits[i] > maxDigit {
+			digits[i], digits[i+1] = digits[i]-2*maxDigit, digits[i+1]+1
+		}
+	}
+	return digits
 }
 
 var challengeTag = sha256.Sum256([]byte("BIP0340/challenge"))
