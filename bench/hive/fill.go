@@ -16,11 +16,15 @@ import (
 	"beacon/runtime/nostr"
 )
 
-// The stored events have the same authors at either size, and come ten to the second.
-const (
-	authors   = 200
-	perSecond = 10
-)
+// The stored events come ten to the second.
+const perSecond = 10
+
+// leastStored is the least --stored at which the small store has 50 events of the rare kind.
+const leastStored = 50_000
+
+// authors is the same for both stores. A small run has fewer, so that its small store fills each reply too: a shorter
+// reply would be cheaper, whatever is stored.
+func (o *options) authors() int { return min(200, o.Stored/10/250) }
 
 // digits makes up the nth of some kind of id.
 func digits(of string, n int) string {
@@ -39,7 +43,7 @@ func (f *filling) Put(row string, value []byte) {
 
 // madeUp returns the nth stored event. One in eight is an intent, and one in a hundred of another kind than 9.
 // The first author keeps to hive-logs.
-func madeUp(n int, date int64, random *rand.Rand) (*nostr.Event, hive.Channel) {
+func madeUp(n, authors int, date int64, random *rand.Rand) (*nostr.Event, hive.Channel) {
 	author, channel := random.IntN(authors), hive.ReadyMade[1+random.IntN(2)]
 	e := &nostr.Event{ID: digits("event", n), Pubkey: digits("author", author), CreatedAt: date, Kind: hive.KindMessage, Sig: digits("r", n) + digits("s", n)}
 	e.Content = fmt.Sprintf("This is message %d, which is about as long as most: %s", n, digits("text", n))
@@ -54,7 +58,7 @@ func madeUp(n int, date int64, random *rand.Rand) (*nostr.Event, hive.Channel) {
 
 // fill writes events into a stopped node's store, as its actor would. To sign a million and have them checked would take
 // many minutes, so their signatures are made up; no read looks at those. It returns the first one's date.
-func fill(ctx context.Context, data string, events int) (first int64, err error) {
+func fill(ctx context.Context, data string, events, authors int) (first int64, err error) {
 	dir, err := folder.Load(data)
 	if err != nil {
 		return 0, err
@@ -69,7 +73,7 @@ func fill(ctx context.Context, data string, events int) (first int64, err error)
 	var writes filling
 	for n := 0; n < events && err == nil; n++ {
 		head.Seq++
-		e, channel := madeUp(n, first+int64(n/perSecond), random)
+		e, channel := madeUp(n, authors, first+int64(n/perSecond), random)
 		writes = append(writes, hivestore.NewRecord(head.Seq, e, channel).Save()...)
 		var m *hive.Message
 		if m, err = hive.Read(e); m != nil && err == nil {

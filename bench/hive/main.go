@@ -36,8 +36,8 @@ type options struct {
 }
 
 func (o *options) Validate() error {
-	if o.Rounds < 1 || o.Events != 0 && o.Events < clients || o.Stored != 0 && o.Stored < 10*authors {
-		return fmt.Errorf("--rounds is at least 1, --events %d, and --stored %d", clients, 10*authors)
+	if o.Rounds < 1 || o.Events != 0 && o.Events < clients || o.Stored != 0 && o.Stored < leastStored {
+		return fmt.Errorf("--rounds is at least 1, --events %d, and --stored %d", clients, leastStored)
 	}
 	return nil
 }

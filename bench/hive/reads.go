@@ -19,13 +19,14 @@ import (
 // archive is a relay with stored events.
 type archive struct {
 	*relay
-	key    *nostr.Key
-	socket *load.Socket
-	events int
-	first  int64 // the oldest one's date
+	key     *nostr.Key
+	socket  *load.Socket
+	events  int
+	authors int
+	first   int64 // the oldest one's date
 }
 
-func anyAuthor() string { return digits("author", rand.IntN(authors)) }
+func (a *archive) anyAuthor() string { return digits("author", rand.IntN(a.authors)) }
 
 // Each read is a filter, an array of them or a route, drawn afresh for every request so that none is served from one warm spot.
 var reads = []struct {
@@ -33,10 +34,10 @@ var reads = []struct {
 	draw func(*archive) string
 }{
 	{"A channel's newest 50", func(*archive) string { return `{"kinds":[9],"#h":["hive-lounge"],"limit":50}` }},
-	{"An author's newest 50 in a channel", func(*archive) string {
-		return `{"kinds":[9],"#h":["hive-lounge"],"authors":["` + digits("author", 1+rand.IntN(authors-1)) + `"],"limit":50}`
+	{"An author's newest 50 in a channel", func(a *archive) string {
+		return `{"kinds":[9],"#h":["hive-lounge"],"authors":["` + digits("author", 1+rand.IntN(a.authors-1)) + `"],"limit":50}`
 	}},
-	{"The newest 50 that mention a key", func(*archive) string { return `{"#p":["` + anyAuthor() + `"],"limit":50}` }},
+	{"The newest 50 that mention a key", func(a *archive) string { return `{"#p":["` + a.anyAuthor() + `"],"limit":50}` }},
 	{"The newest 50 of a rare kind", func(*archive) string { return `{"kinds":[7],"limit":50}` }},
 	{"50 from any time in a channel", func(a *archive) string {
 		return fmt.Sprintf(`{"kinds":[9],"#h":["hive-lounge"],"until":%d,"limit":50}`, a.first+rand.Int64N(int64(a.events/perSecond)))
@@ -44,17 +45,17 @@ var reads = []struct {
 	{"Any one id", func(a *archive) string { return `{"ids":["` + digits("event", rand.IntN(a.events)) + `"]}` }},
 	{"A busy author who is not in a busy channel", func(*archive) string { return `{"#h":["hive-lounge"],"authors":["` + digits("author", 0) + `"]}` }},
 	{"POST /query for a channel's newest 500", func(*archive) string { return `[{"kinds":[9],"#h":["hive-lounge"]}]` }},
-	{"GET a feed's newest 20", func(*archive) string { return "/hive/feed/" + anyAuthor() + "?limit=20" }},
+	{"GET a feed's newest 20", func(a *archive) string { return "/hive/feed/" + a.anyAuthor() + "?limit=20" }},
 	{"GET the bus's first 50", func(*archive) string { return "/hive/bus?limit=50" }},
 }
 
 func (o *options) archive(ctx context.Context, server *host.Server, events int) (a *archive, err error) {
-	a = &archive{key: nostr.NewKey(), events: events}
+	a = &archive{key: nostr.NewKey(), events: events, authors: o.authors()}
 	if _, err = o.start(ctx, server); err == nil {
 		err = server.Stop()
 	}
 	if err == nil {
-		a.first, err = fill(ctx, server.Data(), events)
+		a.first, err = fill(ctx, server.Data(), events, a.authors)
 	}
 	if err == nil {
 		a.relay, err = o.start(ctx, server)
