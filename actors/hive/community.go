@@ -10,6 +10,7 @@ import (
 
 	"beacon/actors/round"
 	"beacon/persistence/hivestore"
+	"beacon/persistence/store"
 	"beacon/runtime/hive"
 	"beacon/runtime/nostr"
 	"beacon/runtime/protocol"
@@ -18,7 +19,7 @@ import (
 )
 
 // Kind has one actor, which stays awake for the sake of its senders' buckets.
-var Kind = round.Kind{Name: "hive", Wake: wake, Steps: []any{Found{}, &Publish{}, Enrol{}, Dismiss{}, Unmute{}}}
+var Kind = round.Kind{Name: "hive", Wake: wake, Steps: []any{Found{}, &Publish{}, Spend{}, Enrol{}, Dismiss{}, Unmute{}}}
 
 // Change returns the change that is one step for the community. Nothing comes after it, so nothing is ever undone.
 func Change(step any) *round.Change {
@@ -51,6 +52,14 @@ type Submission struct {
 type Verdict struct {
 	Refusal *protocol.Error `json:",omitzero"`
 	Note    string          `json:",omitzero"` // why one that was not refused was not stored either
+}
+
+// Spend is the step that uses up a member's NIP-98 proof, so that whoever has seen it cannot use it again, on any node.
+// A proof is known by its signature: nostr-tools gives identical requests in one second the same id, but signs each
+// with fresh randomness, and nobody can make a second signature out of the first.
+type Spend struct {
+	Pubkey, Sig string
+	CreatedAt   int64
 }
 
 // Enrol is the step that adds a key to a closed community, or renames it.
@@ -95,6 +104,8 @@ func (a *community) decide(change *round.Change) error {
 		d.found()
 	case *Publish:
 		d.publish(step)
+	case Spend:
+		return d.spend(step)
 	case Enrol:
 		d.enrol(step)
 	case Dismiss:
@@ -114,6 +125,19 @@ func (d *decision) found() {
 			}
 		}
 	}
+}
+
+func (d *decision) spend(step Spend) error {
+	key := hivestore.ProofKey(step.Sig)
+	switch {
+	case !hive.Roster.Has(d, step.Pubkey):
+		return hive.Stranger(step.Pubkey)
+	case d.Value(key) != nil:
+		return nostr.AuthRequired.Errorf("the proof has been used; sign a new one for each request, with a nonce tag")
+	}
+	const slack = 5 * time.Minute // for a gateway whose clock is behind, or a step that is slow to arrive
+	d.write(store.Write{Key: key, Value: []byte{1}, Expires: time.Unix(step.CreatedAt, 0).Add(nostr.HTTPAuthSpan + slack)})
+	return nil
 }
 
 func (d *decision) enrol(step Enrol) {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"beacon/actors/core"
+	community "beacon/actors/hive"
 	"beacon/gateway/edge"
 	"beacon/persistence/hivestore"
 	"beacon/runtime/nostr"
@@ -80,7 +82,7 @@ func (r *Relay) challenge(from edge.Address, check func() (key string, _ error))
 	return member, err
 }
 
-// identify checks a request's NIP-98 header.
+// identify checks a request's NIP-98 header. An open community need not spend the proof: any key would do as well.
 func (c *call) identify() error {
 	_, err := c.relay.challenge(c.from, func() (string, error) {
 		proof, address, err := nostr.CheckAuthorization(c.Header.Get("Authorization"), c.Method, time.Now())
@@ -93,7 +95,11 @@ func (c *call) identify() error {
 		c.proof, c.keys = proof, []string{proof.Pubkey}
 		return proof.Pubkey, nil
 	})
-	return err
+	if err != nil || c.relay.config.Open {
+		return err
+	}
+	spend := community.Spend{Pubkey: c.proof.Pubkey, Sig: c.proof.Sig, CreatedAt: c.proof.CreatedAt}
+	return c.relay.Change(c.Context(), community.Change(spend), 0, core.Essential)
 }
 
 func (c *call) checkAddress(address *url.URL) error {

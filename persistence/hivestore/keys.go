@@ -23,6 +23,7 @@ const (
 	addresses = 'a' // hash of an address → seq
 	cut       = 'c' // → the last seq that retention deleted
 	kept      = 'k' // seq → the record that holds an address
+	proofs    = 'p' // hash of a NIP-98 proof's signature → 1, until the proof is too old to use
 	rows      = 'r' // a key of one of runtime/hive's tables → JSON
 )
 
@@ -35,6 +36,12 @@ func idKey(id string) store.Key    { return append(key(store.HiveIndex, ids), no
 func addressKey(address string) store.Key {
 	hash := sha256.Sum256([]byte(address))
 	return append(key(store.HiveState, addresses), hash[:]...)
+}
+
+// ProofKey returns where it is noted that a NIP-98 proof has been used.
+func ProofKey(sig string) store.Key {
+	hash := sha256.Sum256([]byte(sig))
+	return append(key(store.HiveState, proofs), hash[:16]...)
 }
 
 // RowKey returns where a row is stored.

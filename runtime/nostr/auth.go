@@ -16,6 +16,9 @@ const (
 	KindHTTPAuth   = 27235
 )
 
+// HTTPAuthSpan is how far from the relay's clock a NIP-98 proof may be dated.
+const HTTPAuthSpan = time.Minute
+
 // Near refuses an event that is dated further than a span from now.
 func (e *Event) Near(now time.Time, span time.Duration) error {
 	if e.CreatedAt < now.Add(-span).Unix() || e.CreatedAt > now.Add(span).Unix() {
@@ -76,7 +79,7 @@ func CheckAuthorization(header, method string, now time.Time) (*Event, *url.URL,
 	if !strings.EqualFold(e.Tags.Value("method"), method) {
 		return nil, nil, Invalid.Errorf("the method tag is not this request's method")
 	}
-	address, err := e.proves(KindHTTPAuth, "u", now, time.Minute)
+	address, err := e.proves(KindHTTPAuth, "u", now, HTTPAuthSpan)
 	return e, address, err
 }
 

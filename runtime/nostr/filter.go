@@ -61,7 +61,11 @@ func (f *Filter) set(name string, value []byte) (wanted string) {
 		wanted, good = "an event's id", json.Unmarshal(value, &f.BeforeID) == nil && IsKey(f.BeforeID)
 	case len(name) == 2 && name[0] == '#' && Indexed(name[1:]):
 		var values []string
-		wanted, good = "an array of strings", readList(value, &values, func(string) bool { return true })
+		if name == "#e" || name == "#p" {
+			wanted, good = keys, readList(value, &values, IsKey)
+		} else {
+			wanted, good = "an array of strings", readList(value, &values, func(string) bool { return true })
+		}
 		f.Tags[name[1:]] = values
 	}
 	if good {

@@ -1,11 +1,15 @@
 package hive
 
 import (
+	"encoding/base64"
+	"encoding/hex"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/btcsuite/btcd/btcec/v2"
+	"github.com/btcsuite/btcd/btcec/v2/schnorr"
 	"github.com/gorilla/websocket"
 
 	"beacon/runtime/nostr"
@@ -101,6 +105,43 @@ func TestAClosedCommunity(t *testing.T) {
 		m.publish(m.event(1, "")).refused("restricted", "add-member")
 		wantStatuses(http.StatusForbidden)
 	}
+}
+
+func TestAProofIsGoodOnceOnAnyNode(t *testing.T) {
+	t.Parallel()
+	leader, others := node.Leader(t, node.StartCluster(t, 3, "--hive", "127.0.0.1:0", "--hive-public-url", "wss://hive.example")...)
+	first, second, key := relay{others[0], t}, relay{others[1], t}, nostr.NewKey()
+	prove := func() string { return key.Authorization(time.Now(), "GET", "https://hive.example/hive/gaps", nil) }
+	want := func(r relay, proof string, status int, mentioning string) {
+		t.Helper()
+		if got, body := r.http("GET", "/hive/gaps", "", "Authorization", proof); got != status || !strings.Contains(body.String(), mentioning) {
+			t.Errorf("want %d and %q, got %d %s", status, mentioning, got, body)
+		}
+	}
+	want(first, prove(), http.StatusForbidden, "add-member")
+	wire.Equal(t, "add-member", first.admin("hive", "add-member", key.Public).Code, 0)
+	proof := prove()
+	want(first, proof, http.StatusOK, "items")
+	want(first, proof, http.StatusUnauthorized, "has been used")
+	want(second, proof, http.StatusUnauthorized, "has been used")
+
+	// As nostr-tools signs identical requests in one second.
+	e := key.Sign(time.Now().Unix(), nostr.KindHTTPAuth, nostr.Tags{{"u", "https://hive.example/hive/gaps"}, {"method", "GET"}}, "")
+	private, _ := btcec.PrivKeyFromBytes(nostr.Bytes(key.Secret()))
+	for i := range byte(2) {
+		sig, err := schnorr.Sign(private, nostr.Bytes(e.ID), schnorr.CustomNonce([32]byte{i}))
+		must(t, err)
+		e.Sig = hex.EncodeToString(sig.Serialize())
+		want(first, "Nostr "+base64.StdEncoding.EncodeToString(e.AppendJSON(nil)), http.StatusOK, "items")
+	}
+
+	proof = prove()
+	want(relay{leader, t}, proof, http.StatusOK, "items")
+	leader.Kill()
+	node.Leader(t, others...)
+	node.AwaitReady(t, others...)
+	want(second, proof, http.StatusUnauthorized, "has been used")
+	want(second, prove(), http.StatusOK, "items")
 }
 
 func TestEveryNodeOfAClusterServesOneCommunity(t *testing.T) {

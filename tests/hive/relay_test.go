@@ -65,7 +65,9 @@ func TestTheDoor(t *testing.T) {
 	}
 	m.send("EVENT", object{"content": 1, "id": "mine"})
 	m.next().Want("0", "OK", "1", "mine", "2", false)
-	m.wantClosed("invalid", "authors", object{"authors": []string{"ab"}})
+	for _, name := range []string{"ids", "authors", "#e", "#p"} {
+		m.wantClosed("invalid", name, object{name: []string{"ab"}})
+	}
 	m.wantClosed("invalid", "filter")
 	m.send("EVENT", m.event(1, strings.Repeat("x", 70_000)))
 	wantReason(t, m.next().Want("0", "NOTICE").Str("1"), "invalid", "message_bytes")
