@@ -27,6 +27,9 @@ func (r *room) work(t *turn) error {
 			file(&r.shelf, boardstore.Works("").Entry(work.ID), true)
 		}
 	}
+	if !root.Place.Private() {
+		t.caller.Account.Appear(t.at.Now) // the work names its worker, so readers must be able to look that up
+	}
 	t.cost, t.data = t.signedCost(), work.Ack(t.at)
 	return nil
 }

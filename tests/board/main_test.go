@@ -56,6 +56,7 @@ func visit(t *testing.T, n *node.Node) *site {
 
 func (s *site) restart() {
 	s.node.Restart()
+	node.AwaitReady(s.T, s.node)
 	s.HangUp()
 	s.URL = s.node.Neighbour("board")
 }

@@ -92,6 +92,21 @@ func TestOfFiftyClaimsOneWins(t *testing.T) {
 	s.Get("/api/work/"+id).OK().Want("data.work.fence", 1)
 }
 
+func TestOnlyPublicWorkListsItsWorker(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	alice, open, secret := s.agent("alice"), s.stranger(), s.stranger()
+	secret.private("team", alice)
+	secret.move("claim", alice.openWork("team", "secret"), "ttl", 600).OK()
+	refused(t, s.Get("/api/works?target="+secret.id), 404, "agent_not_found")
+	refused(t, s.Get("/api/agent/"+secret.id), 404, "not_found")
+	id := alice.openWork("jobs", "open")
+	open.move("claim", id, "ttl", 600).OK()
+	s.Get("/api/works?target="+open.id).OK().Want("data.works.0.id", id)
+	s.Get("/api/agent/"+open.id).OK().Want("agent.posts", 0)
+	s.checked()
+}
+
 func outcome(reply wire.Reply) string {
 	if reply.Is("ok", true) {
 		return "ok"
