@@ -11,6 +11,7 @@ type Axis struct {
 	Log    bool                 // values that are not positive are left out
 	Whole  bool                 // the quantity is a count, so no tick falls between whole numbers
 	Reach  []float64            // values that the range takes in whatever the data, such as 0 and 100
+	At     []float64            // across a chart, values in rising order to mark in place of round ones
 	Format func(float64) string // Number, if nil
 }
 
@@ -56,10 +57,23 @@ func (a Axis) fit(values []float64) scale {
 	if low > high {
 		low, high = 1, 1
 	}
+	if len(a.At) > 0 && low < high {
+		return scale{a, a.around(low, high)}
+	}
 	if a.Log {
 		return scale{a, logTicks(low, high)}
 	}
 	return scale{a, linearTicks(low, high, a.Whole)}
+}
+
+// around gives ends a little beyond the data, so that no point sits on the plot's edge.
+func (a Axis) around(low, high float64) []float64 {
+	const share = 0.06
+	if a.Log {
+		room := math.Pow(high/low, share)
+		return []float64{low / room, high * room}
+	}
+	return []float64{low - (high-low)*share, high + (high-low)*share}
 }
 
 // linearTicks are about six multiples of 1, 2 or 5 times a power of ten, from at most low to at least high.
@@ -139,10 +153,17 @@ func (c *canvas) gridUp(s scale) {
 }
 
 func (c *canvas) gridAcross(s scale) {
-	for _, tick := range s.ticks {
-		x := s.place(tick, c.left, c.right)
+	ticks, taken := s.ticks, math.Inf(-1)
+	if len(s.At) > 0 {
+		ticks = s.At
+	}
+	for _, tick := range ticks {
+		x, label := s.place(tick, c.left, c.right), s.format(tick)
 		c.rule(x, c.top, x, c.bottom, gridOpacity)
-		c.text(x, c.bottom+14, "middle", s.format(tick), "")
+		if half := textWidth(label) / 2; x-half > taken {
+			c.text(x, c.bottom+14, "middle", label, "")
+			taken = x + half + 2
+		}
 	}
 }
 

@@ -37,7 +37,7 @@ func (b Bars) Draw() Drawing {
 	for _, series := range b.Series {
 		names = append(names, series.Name)
 	}
-	c := newCanvas(b.Title, cmp.Or(b.Width, defaultWidth), names, func(c *canvas, i int, x, y float64) {
+	c := newCanvas(b.Title, "", cmp.Or(b.Width, defaultWidth), names, func(c *canvas, i int, x, y float64) {
 		c.add(`<rect x="%.1f" y="%.1f" width="10" height="10" rx="1" fill="%s"/>`, x-5, y-5, Colour(i))
 	})
 	origin, lanes := 0.0, float64(len(b.Series))

@@ -49,7 +49,7 @@ func (d Drawing) svg(attribute, background string) string {
 	const frame = `<svg xmlns="http://www.w3.org/2000/svg" %s role="img" aria-label="%s" width="%.0f" height="%.0f" ` +
 		`viewBox="0 0 %.0[3]f %.0[4]f" font-family="Helvetica, Arial, sans-serif" font-size="12" fill="currentColor">` +
 		"\n<title>%[2]s</title>%[5]s\n%[6]s</svg>\n"
-	return fmt.Sprintf(frame, attribute, escape(d.title), d.width, d.height, background, d.body)
+	return fmt.Sprintf(frame, attribute, Escape(d.title), d.width, d.height, background, d.body)
 }
 
 // A canvas collects a drawing. Its plot is the box that the data goes in.
@@ -60,12 +60,16 @@ type canvas struct {
 	left, right, top, bottom float64
 }
 
-// newCanvas draws the title, and under it a legend if there are several series. swatch draws the key to one of them.
-func newCanvas(title string, width float64, series []string, swatch func(c *canvas, i int, x, y float64)) *canvas {
+// newCanvas draws the title, the note, and a legend if there are several series. swatch draws the key to one of them.
+func newCanvas(title, note string, width float64, series []string, swatch func(c *canvas, i int, x, y float64)) *canvas {
 	c := &canvas{title: title, width: width, top: margin, right: width - 2*margin}
 	if title != "" {
 		c.text(margin, c.top+8, "start", title, ` font-size="14" font-weight="bold"`)
 		c.top += lineHeight + 8
+	}
+	if note != "" {
+		c.text(margin, c.top, "start", note, "")
+		c.top += lineHeight
 	}
 	if len(series) > 1 {
 		x := float64(margin)
@@ -90,7 +94,7 @@ func (c *canvas) add(format string, values ...any) { fmt.Fprintf(c, format+"\n",
 
 // text writes words whose middle is at the height y.
 func (c *canvas) text(x, y float64, anchor, words, attributes string) {
-	c.add(`<text x="%.1f" y="%.1f" text-anchor="%s"%s>%s</text>`, x, y+4, anchor, attributes, escape(words))
+	c.add(`<text x="%.1f" y="%.1f" text-anchor="%s"%s>%s</text>`, x, y+4, anchor, attributes, Escape(words))
 }
 
 func (c *canvas) rule(x1, y1, x2, y2, opacity float64) {
@@ -113,8 +117,8 @@ func (c *canvas) frame(height float64, leftLabels []string, xLabel, yLabel strin
 	}
 }
 
-// escape also replaces what XML cannot hold at all, which would stop a file from opening.
-func escape(words string) string {
+// Escape makes words into SVG text. It also replaces what XML cannot hold at all, which would stop a file from opening.
+func Escape(words string) string {
 	return html.EscapeString(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || r == 0xfffe || r == 0xffff {
 			return ' '
@@ -144,5 +148,5 @@ func tooltip(series, place, value string) string {
 	if series != "" {
 		place = series + ", " + place
 	}
-	return "<title>" + escape(place+": "+value) + "</title>"
+	return "<title>" + Escape(place+": "+value) + "</title>"
 }

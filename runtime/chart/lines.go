@@ -7,7 +7,7 @@ import (
 
 // Lines shows how one quantity depends on another.
 type Lines struct {
-	Title         string
+	Title, Note   string
 	X, Y          Axis
 	Categories    []string // if given, a point's X is an index into them, and X gives only its label
 	Series        []Line
@@ -47,7 +47,7 @@ func (l Lines) Draw() Drawing {
 			}
 		}
 	}
-	c := newCanvas(l.Title, cmp.Or(l.Width, defaultWidth), names, func(c *canvas, i int, x, y float64) { c.marker(i, x, y, "") })
+	c := newCanvas(l.Title, l.Note, cmp.Or(l.Width, defaultWidth), names, func(c *canvas, i int, x, y float64) { c.marker(i, x, y, "") })
 	across, up := l.X.fit(xs), l.Y.fit(ys)
 	c.frame(cmp.Or(l.Height, defaultHeight), up.labels(), l.X.Label, l.Y.Label)
 	c.gridUp(up)

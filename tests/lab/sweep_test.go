@@ -3,6 +3,8 @@ package lab_test
 import (
 	"encoding/xml"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -33,7 +35,27 @@ func TestASweepHasARowForEachRunThatCanBeRunAgain(t *testing.T) {
 			t.Errorf("%s.svg has %d lines", name, len(svg.Lines))
 		}
 	}
+	if chart := r.file("coverage.svg"); !strings.Contains(chart, ">beacons 30; fan-out budget 256; 1 in flight<") || strings.Contains(chart, ">2</text>") {
+		t.Errorf("the chart should state what was fixed, and mark only the hop limits that were run:\n%s", chart)
+	}
+	if !regexp.MustCompile(`(?m)^chain .* hop limit\s*$`).MatchString(r.Stdout) {
+		t.Errorf("the table does not say what cut the chain short:\n%s", r.Stdout)
+	}
 	if page := r.file("report.html"); strings.Count(page, "<svg") != 6 || !strings.Contains(page, "% to ") {
 		t.Error("the report lacks charts, or their spread")
+	}
+}
+
+func TestARunsFiguresAreFilesOfTheirOwn(t *testing.T) {
+	t.Parallel()
+	r := must(t, "run --count 2 --file", save(t, "own.csv", "source,target\na<b,c&d\nc&d,e\n"))
+	for name, want := range map[string]string{"graph": "a<b", "hops": "Hops", "latency": "p99", "reach": "reached", "latency_course": "Pulse"} {
+		var svg struct {
+			Texts []string `xml:"text"`
+			Inner []string `xml:"g>text"`
+		}
+		if check(t, xml.Unmarshal([]byte(r.file(name+".svg")), &svg)); !slices.Contains(append(svg.Texts, svg.Inner...), want) {
+			t.Errorf("%s.svg lacks %q: %q", name, want, svg)
+		}
 	}
 }

@@ -24,21 +24,30 @@ const GraphFile = "graph.graphml"
 
 // WriteRun fills a folder with a run's files.
 func WriteRun(dir string, r *lab.Result) error {
+	page := runPage(r)
+	for _, name := range []string{"hops", "latency", "reach", "latency_course", "coverage_course"} {
+		_ = os.Remove(filepath.Join(dir, name+".svg")) // an earlier run's chart, which this one may not have
+	}
 	return cmp.Or(
 		writeSummary(dir, &r.Summary),
 		write(dir, "deliveries.csv", func(w io.Writer) error { return deliveries(w, r) }),
 		write(dir, GraphFile, r.Graph.WriteGraphML),
-		write(dir, "report.html", runPage(r).write),
+		writePage(dir, page, drawing{"graph", page.Graph.Draw()}),
 	)
 }
 
 // WriteSweep fills a folder with a sweep's files.
 func WriteSweep(dir string, s *lab.Survey) error {
-	page, err := sweepPage(s), error(nil)
-	for i, drawing := range page.Charts {
-		err = cmp.Or(err, os.WriteFile(filepath.Join(dir, plotted[i].column+".svg"), drawing.File(), 0o666))
+	return cmp.Or(writeSummary(dir, s), write(dir, "sweep.csv", func(w io.Writer) error { return runs(w, s) }), writePage(dir, sweepPage(s)))
+}
+
+// writePage writes the report, and a file for each of its charts and for any others.
+func writePage(dir string, p page, others ...drawing) error {
+	err := write(dir, "report.html", p.write)
+	for _, d := range append(others, p.Charts...) {
+		err = cmp.Or(err, os.WriteFile(filepath.Join(dir, d.name+".svg"), d.File(), 0o666))
 	}
-	return cmp.Or(err, writeSummary(dir, s), write(dir, "sweep.csv", func(w io.Writer) error { return runs(w, s) }), write(dir, "report.html", page.write))
+	return err
 }
 
 func write(dir, name string, content func(io.Writer) error) error {

@@ -2,27 +2,22 @@ package report
 
 import (
 	"fmt"
-	"html"
 	"html/template"
 	"math"
 	"math/cmplx"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"beacon/bench/lab"
+	"beacon/runtime/chart"
 )
 
 // A picture is the graph, coloured by hops.
 type picture struct {
-	SVG    template.HTML
-	Legend []key
-	Note   string
-}
-
-type key struct {
-	Name string
-	Mark template.HTML
+	chart.Picture
+	Caption string
 }
 
 // How much detail a picture can hold, and a browser draw at once.
@@ -56,7 +51,7 @@ type sketch struct {
 	strings.Builder
 	*lab.Result
 	places        layout
-	radius        float64
+	radius, width float64
 	span, colours int
 }
 
@@ -73,10 +68,10 @@ func drawGraph(all *lab.Result) *picture {
 	places, byEdges := arrange(r)
 	few := len(places) <= mostRelaxed
 	size, room := places.fit(width, height, margin, byEdges && few)
+	s.width = real(size)
 	if s.places, s.radius = places, min(0.2*room, 12); !few {
 		s.radius = 0.43 * room
 	}
-	fmt.Fprintf(s, `<svg class="graph" role="img" aria-label="The graph, coloured by hops" viewBox="0 0 %.0f %.0f">`, real(size), imag(size))
 	note := "A beacon has the fewest hops with which it got a pulse; the entry's neighbours have 0."
 	switch {
 	case !byEdges:
@@ -92,7 +87,10 @@ func drawGraph(all *lab.Result) *picture {
 		note += fmt.Sprintf(" Another %s that no pulse reached are left out.", whole(rest))
 	}
 	s.beacons()
-	return &picture{SVG: template.HTML(s.String() + "</svg>"), Legend: s.legend(farthest), Note: note}
+	return &picture{Caption: note, Picture: chart.Picture{
+		Title: Title(&all.Summary), Note: Setting(&all.Summary), Legend: s.legend(farthest),
+		Body: template.HTML(s.String()), Width: math.Round(real(size)), Height: math.Round(imag(size)),
+	}}
 }
 
 func (s *sketch) edges(all bool) {
@@ -106,7 +104,7 @@ func (s *sketch) edges(all bool) {
 		}
 	}
 	const path = `<path d="%s" fill="none" stroke="currentColor" stroke-opacity="%g" stroke-width="%g"/>` + "\n"
-	fmt.Fprintf(s, path+path, idle, 0.14, 1.0, used, 0.5, 1.3)
+	fmt.Fprintf(s, path+path, idle, 0.22, 1.0, used, 0.6, 1.4)
 }
 
 func (s *sketch) line(path []byte, from, to complex128, arrow bool) []byte {
@@ -132,7 +130,7 @@ func (s *sketch) beacons() {
 			fmt.Fprintf(s, `<circle cx="%.1f" cy="%.1f" r="%.2g" %s/>`, x, y, s.radius, paint)
 		default:
 			fmt.Fprintf(s, `<circle cx="%.1f" cy="%.1f" r="%.1f" %s stroke="currentColor" stroke-opacity="0.35"><title>%s: %s</title></circle>`+"\n",
-				x, y, s.radius, paint, html.EscapeString(b.Name), story)
+				x, y, s.radius, paint, chart.Escape(b.Name), story)
 		}
 	}
 	for i, b := range s.Beacons { // over the rest
@@ -144,28 +142,47 @@ func (s *sketch) beacons() {
 			s.WriteString(cross(at, size))
 		}
 		if len(s.Beacons) <= mostNamed {
-			x, anchor := real(at)+size, "start"
-			if x > 0.85*width {
-				x, anchor = real(at)-size, "end"
-			}
-			fmt.Fprintf(s, `<text x="%.1f" y="%.1f" text-anchor="%s" font-size="12" fill="currentColor">%s</text>`,
-				x, imag(at)-size, anchor, html.EscapeString(fmt.Sprintf("%.20s", b.Name)))
+			s.label(i, size)
 		}
 	}
 }
 
+// label puts a beacon's name at whichever corner is inside the picture, and farthest from its edges.
+func (s *sketch) label(i int, size float64) {
+	at, name := s.places[i], fmt.Sprintf("%.20s", s.Beacons[i].Name)
+	best, widest := complex(1, -1), -1.0
+	for _, corner := range []complex128{1 - 1i, -1 - 1i, 1 + 1i, -1 + 1i} {
+		clearance, towards := math.Pi, complex(2*real(corner), imag(corner)) // a name is wider than it is tall
+		for edge := range s.Graph.Edges {
+			if edge.From == i || edge.To == i {
+				clearance = min(clearance, math.Abs(cmplx.Phase((s.places[edge.From+edge.To-i]-at)/towards)))
+			}
+		}
+		end := real(at) + real(corner)*(size+8*float64(utf8.RuneCountInString(name)))
+		if end > 0 && end < s.width && clearance > widest {
+			best, widest = corner, clearance
+		}
+	}
+	anchor := "start"
+	if real(best) < 0 {
+		anchor = "end"
+	}
+	fmt.Fprintf(s, `<text x="%.1f" y="%.1f" text-anchor="%s" font-size="14" fill="currentColor">%s</text>`,
+		real(at)+real(best)*size, imag(at)+imag(best)*(size+5)+5, anchor, chart.Escape(name))
+}
+
 func diamond(at complex128, size float64, name string) string {
 	return fmt.Sprintf(`<path d="M%.1f %.1fm0 -%.1fl%.1[3]f %.1[3]fl-%.1[3]f %.1[3]fl-%.1[3]f -%.1[3]fz" fill="%s" stroke="currentColor" stroke-opacity="0.6"><title>%s</title></path>`,
-		real(at), imag(at), size, entryColour, html.EscapeString(name))
+		real(at), imag(at), size, entryColour, chart.Escape(name))
 }
 
 func cross(at complex128, size float64) string {
 	return fmt.Sprintf(`<path d="M%.1f %.1fl%.1f %.1[3]fm0 -%.1[3]fl-%.1[3]f %.1[3]f" stroke="#e03131" stroke-width="2.5"/>`, real(at)-size, imag(at)-size, 2*size)
 }
 
-func (s *sketch) legend(farthest int) []key {
+func (s *sketch) legend(farthest int) []chart.Key {
 	dot := func(paint string) template.HTML { return template.HTML(`<circle r="6" ` + paint + `/>`) }
-	keys := []key{{"entry", template.HTML(diamond(0, 6.5, "entry"))}}
+	keys := []chart.Key{{Name: "entry", Mark: template.HTML(diamond(0, 6.5, "entry"))}}
 	for step := 0; step < s.colours && s.Delivered > 0; step++ {
 		name := strconv.Itoa(step * s.span)
 		if last := min((step+1)*s.span-1, farthest); last > step*s.span {
@@ -174,13 +191,13 @@ func (s *sketch) legend(farthest int) []key {
 		if step == 0 {
 			name += " hops"
 		}
-		keys = append(keys, key{name, dot(`fill="` + colour(step, s.colours) + `"`)})
+		keys = append(keys, chart.Key{Name: name, Mark: dot(`fill="` + colour(step, s.colours) + `"`)})
 	}
 	if slices.ContainsFunc(s.Beacons, func(b lab.Beacon) bool { return b.Received == 0 && !b.Entry }) {
-		keys = append(keys, key{"not reached", dot(missedPaint)})
+		keys = append(keys, chart.Key{Name: "not reached", Mark: dot(missedPaint)})
 	}
 	if len(s.Suspended) > 0 {
-		keys = append(keys, key{"suspended", template.HTML(cross(0, 5))})
+		keys = append(keys, chart.Key{Name: "suspended", Mark: template.HTML(cross(0, 5))})
 	}
 	return keys
 }

@@ -28,9 +28,15 @@ type page struct {
 	Figures           []Figure
 	Problems, Remarks []string
 	Graph             *picture
-	Charts            []chart.Drawing
+	Charts            []drawing
 	Tables            []Table
 	Settings          string
+}
+
+// A drawing is also written to a file of its name.
+type drawing struct {
+	name string
+	chart.Drawing
 }
 
 func (p page) write(w io.Writer) error { return pageTemplate.Execute(w, p) }
@@ -45,12 +51,15 @@ func runPage(r *lab.Result) page {
 	if s.Delivered > 0 {
 		p.Remarks = append(p.Remarks, "A pulse commits together with its relays, so latency grows with the size of a wave, and hardly with a delivery's hops.")
 		delivered := slices.DeleteFunc(slices.Clone(r.Pulses), func(pulse lab.Pulse) bool { return pulse.Slowest == 0 })
-		p.Charts = []chart.Drawing{hopsChart(s), latencyChart(s), fateChart(s), courseChart(delivered, "Latency through the run", latencyAxis,
-			func(pulse lab.Pulse) float64 { return float64(pulse.Slowest) / float64(time.Millisecond) })}
+		p.Charts = []drawing{
+			{"hops", hopsChart(s)}, {"latency", latencyChart(s)}, {"reach", fateChart(s)},
+			{"latency_course", courseChart(delivered, "Latency through the run", latencyAxis,
+				func(pulse lab.Pulse) float64 { return float64(pulse.Slowest) / float64(time.Millisecond) })},
+		}
 	}
 	if slices.ContainsFunc(r.Pulses, func(pulse lab.Pulse) bool { return pulse.Reached != r.Pulses[0].Reached }) {
-		p.Charts = append(p.Charts, courseChart(r.Pulses, "Coverage through the run", coverageAxis,
-			func(pulse lab.Pulse) float64 { return float64(pulse.Reached) / float64(s.BeaconCount-1) }))
+		p.Charts = append(p.Charts, drawing{"coverage_course", courseChart(r.Pulses, "Coverage through the run", coverageAxis,
+			func(pulse lab.Pulse) float64 { return float64(pulse.Reached) / float64(s.BeaconCount-1) })})
 	}
 	return p
 }

@@ -74,7 +74,7 @@ func SweepTable(survey *lab.Survey) Table {
 	for _, m := range plotted {
 		head = append(head, m.heading)
 	}
-	rows := [][]string{slices.Insert(head, len(factors)+2, "range")}
+	rows := [][]string{append(slices.Insert(head, len(factors)+2, "range"), "cut off by")}
 	for repeats := range slices.Chunk(survey.Runs, survey.Repeats) {
 		row := []string{subject(&repeats[0])}
 		for _, f := range factors {
@@ -92,9 +92,36 @@ func SweepTable(survey *lab.Survey) Table {
 				row = append(row, chart.Number(p.Y))
 			}
 		}
-		rows = append(rows, row)
+		rows = append(rows, append(row, cutBy(repeats)))
 	}
 	return Table{"Means of " + some(survey.Repeats, "repeat"), rows}
+}
+
+// cutBy names whatever kept pulses from beacons, lest a budget's effect be taken for the shape's.
+func cutBy(repeats []lab.Summary) string {
+	var names []string
+	for i := range repeats {
+		for _, c := range causes(&repeats[i]) {
+			if c.Beacons > 0 && !slices.Contains(names, c.name) {
+				names = append(names, c.name)
+			}
+		}
+	}
+	return cmp.Or(strings.Join(names, ", "), "-")
+}
+
+// fixed states what a sweep held still, so that a chart can be read away from its report.
+func fixed(survey *lab.Survey) string {
+	var parts []string
+	if shapes := distinct(survey, subject); len(shapes) == 1 {
+		parts = shapes
+	}
+	for _, f := range factors {
+		if values := distinct(survey, f.of); len(values) == 1 {
+			parts = append(parts, strings.ToLower(f.label)+" "+whole(values[0]))
+		}
+	}
+	return strings.Join(append(parts, pace(survey.Runs[0].Settings)), "; ")
 }
 
 func sweepPage(survey *lab.Survey) page {
@@ -108,7 +135,7 @@ func sweepPage(survey *lab.Survey) page {
 		p.Problems = []string{err.Error()}
 	}
 	for _, m := range plotted {
-		p.Charts = append(p.Charts, plot(survey, m))
+		p.Charts = append(p.Charts, drawing{m.column, plot(survey, m)})
 	}
 	return p
 }
@@ -118,12 +145,18 @@ func plot(survey *lab.Survey, m measure) chart.Drawing {
 	varied := slices.DeleteFunc(slices.Clone(factors), func(f factor) bool { return len(distinct(survey, f.of)) == 1 })
 	slices.SortStableFunc(varied, func(a, b factor) int { return len(distinct(survey, b.of)) - len(distinct(survey, a.of)) })
 	shapes := distinct(survey, subject)
-	lines := chart.Lines{Title: fmt.Sprintf("%s (mean and range of %s)", m.title, some(survey.Repeats, "run")), Y: m.axis, Width: 600, Height: 360}
+	lines := chart.Lines{
+		Title: fmt.Sprintf("%s (mean and range of %s)", m.title, some(survey.Repeats, "run")), Note: fixed(survey),
+		Y: m.axis, Width: 600, Height: 380,
+	}
 	if len(varied) == 0 {
 		lines.Categories, lines.Unjoined, lines.Width = shapes, true, max(lines.Width, float64(100+75*len(shapes)))
 	} else {
 		values := distinct(survey, varied[0].of)
 		lines.X = chart.Axis{Label: varied[0].label, Whole: true, Log: slices.Min(values) > 0 && slices.Max(values) >= 16*slices.Min(values)}
+		for _, value := range slices.Sorted(slices.Values(values)) {
+			lines.X.At = append(lines.X.At, float64(value))
+		}
 	}
 	for repeats := range slices.Chunk(survey.Runs, survey.Repeats) {
 		s, point, name := &repeats[0], m.over(repeats), []string(nil)
