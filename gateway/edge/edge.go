@@ -43,6 +43,7 @@ type Edge struct {
 	intake      *intake.Intake
 	connections Tally[netip.Prefix]
 	servers     []*http.Server
+	strayProxy  sync.Once
 }
 
 // Neighbour is a protocol with a listener of its own.
@@ -73,7 +74,7 @@ func New(c *core.Core, config Config) *Edge {
 // failed if the listener breaks.
 func (e *Edge) Serve(listener net.Listener, secure *tls.Config, handler http.Handler, failed func(error)) {
 	server := &http.Server{
-		Handler:           handler,
+		Handler:           e.watchForProxy(handler),
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       time.Minute,
 		WriteTimeout:      ReplyTime,

@@ -1,6 +1,7 @@
 package edge
 
 import (
+	"log/slog"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -48,6 +49,22 @@ func (p Proxies) Origin(r *http.Request) Address {
 	from, scheme := addressOf(ip), r.Header.Get("X-Forwarded-Proto")
 	from.Proxied, from.Secure = true, strings.EqualFold(scheme, "https") || scheme == "" && r.TLS != nil
 	return from
+}
+
+// watchForProxy says once that a neighbouring machine forwards requests without being trusted. Nothing else would show
+// it until all of that proxy's callers were limited as one.
+func (e *Edge) watchForProxy(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header["X-Forwarded-For"] != nil {
+			if ip := ParseAddress(r.RemoteAddr); (ip.IsLoopback() || ip.IsPrivate()) && !e.Proxies.trust(ip) {
+				e.strayProxy.Do(func() {
+					slog.Warn("X-Forwarded-For is ignored, so these callers share one address's limits and audit entries; "+
+						"if this is your proxy, give it to --trusted-proxy", "from", ip.String())
+				})
+			}
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 // ParseAddress reads an IP address with or without a port.

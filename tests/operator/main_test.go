@@ -31,7 +31,12 @@ type server struct {
 }
 
 func start(t *testing.T, args ...string) server {
-	n := node.Start(t, append([]string{"--limit", "pow_bits=1", "--min-free", "5MB"}, args...)...)
+	return serverOf(t, node.Start(t, append(quick, args...)...))
+}
+
+var quick = []string{"--limit", "pow_bits=1", "--min-free", "5MB"}
+
+func serverOf(t *testing.T, n *node.Node) server {
 	return server{wire.Connect(t, n.URL), n, strings.TrimSpace(read(t, filepath.Join(n.Data, "admin.token")))}
 }
 

@@ -24,8 +24,8 @@ func documented(t *testing.T, replacements ...string) string {
 	return strings.NewReplacer(replacements...).Replace(block)
 }
 
-// startNginx runs one in front of a node, and returns its URL and the folder of its logs.
-func startNginx(t *testing.T, upstream string) (url, dir string) {
+// startNginx runs one in front of three nodes, and returns its URL and the folder of its logs.
+func startNginx(t *testing.T, nodes []*node.Node) (url, dir string) {
 	binary, err := exec.LookPath("nginx")
 	if err != nil {
 		if binary, err = exec.LookPath("/usr/sbin/nginx"); err != nil {
@@ -40,8 +40,13 @@ func startNginx(t *testing.T, upstream string) (url, dir string) {
 	for _, kind := range []string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi"} {
 		config += fmt.Sprintf("%s_temp_path %[1]s;\n", kind)
 	}
-	config += documented(t, "listen 443", "listen "+address, "http://127.0.0.1:8080", upstream, "/var/log/nginx", dir,
-		"/etc/ssl/relay/fullchain.pem", certFile, "/etc/ssl/relay/privkey.pem", keyFile) + "}\n"
+	local := []string{"listen 443", "listen " + address, "/var/log/nginx", dir, "/etc/ssl/relay/fullchain.pem", certFile, "/etc/ssl/relay/privkey.pem", keyFile}
+	for i, n := range nodes {
+		for port, url := range map[int]string{8080: n.URL, 8081: n.Neighbour("board"), 7447: n.Neighbour("hive"), 8083: n.Neighbour("hits")} {
+			local = append(local, fmt.Sprintf("10.0.0.%d:%d", i+1, port), strings.TrimPrefix(url, "http://"))
+		}
+	}
+	config += documented(t, local...) + "}\n"
 	check(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(config), 0o600))
 	check(t, probe.Close())
 	nginx := exec.CommandContext(t.Context(), binary, "-p", dir, "-c", "nginx.conf", "-e", "stderr")
@@ -57,8 +62,11 @@ func startNginx(t *testing.T, upstream string) (url, dir string) {
 
 func TestThroughNginxAsDocumented(t *testing.T) {
 	t.Parallel()
-	s := start(t, "--profile", "swarm", "--invite", "welcome", "--trusted-proxy", "127.0.0.1")
-	url, logs := startNginx(t, s.URL)
+	nodes := node.StartCluster(t, 3, append(quick, "--profile", "swarm", "--invite", "welcome", "--trusted-proxy", "127.0.0.1",
+		"--board", "127.0.0.1:0", "--hive", "127.0.0.1:0", "--hits", "127.0.0.1:0")...)
+	leader, followers := node.Leader(t, nodes...)
+	s := serverOf(t, leader)
+	url, logs := startNginx(t, nodes)
 	c := wire.Connect(t, url)
 	c.Invite = "welcome"
 	c.Get("/").OK().Want("base_url", url)
@@ -77,11 +85,28 @@ func TestThroughNginxAsDocumented(t *testing.T) {
 	response, err := caller.RoundTrip(request)
 	check(t, err)
 	check(t, response.Body.Close())
-	s.values("audit", "--outcome", "unauthorized")[0].Want("address", "127.0.0.2")
+	node.Eventually(t, "the caller's address in the audit log", func() bool {
+		return strings.Contains(s.admin("audit", "--outcome", "unauthorized"), " 127.0.0.2 ")
+	})
 
-	s.node.Kill() // nginx quotes the request when its upstream fails
+	board, hive := c.With("Host", "board.example.org"), c.With("Host", "hive.example.org").With("Accept", "application/nostr+json")
+	hits := c.With("Host", "hits.example.org").With("X-Beacon-Key", strings.TrimSpace(s.admin("hits", "add-key", "example.com")))
+	const post = "aW4gdGhlIHBhdGg" // "in the path"
+	board.Get("/w64/lobby/main/" + post).OK()
+	board.With("X-Text", strings.Repeat("a", 16<<10)).Post("/w/lobby/main", wire.Raw("")).OK()
+
+	followers[0].Kill()
+	for range nodes { // nginx takes them in turn
+		a.Pulse(hello).OK()
+		has(t, board.Get("/recent").Body, "in the path")
+		has(t, hive.Get("/").Body, `"supported_nips"`)
+		hits.Post("/beacon/hits", object{"host": "example.com", "hits": []object{{"path": "/", "userAgent": "GPTBot"}}}).OK().Want("accepted", 1)
+	}
+
+	leader.Kill()
+	followers[1].Kill() // nginx quotes the request when its upstream fails
 	c.Get(a.Path("/inbox?token=" + token)).Expect(http.StatusBadGateway)
 	access := filepath.Join(logs, "beacon.log")
 	node.Eventually(t, "the access log", func() bool { return strings.Contains(read(t, access), `/inbox" 502`) })
-	hasNone(t, read(t, access)+read(t, filepath.Join(logs, "beacon-error.log")), token, a.APIKey)
+	hasNone(t, read(t, access)+read(t, filepath.Join(logs, "beacon-error.log")), token, a.APIKey, post)
 }

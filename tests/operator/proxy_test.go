@@ -3,6 +3,7 @@ package operator
 import (
 	"io"
 	"net"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -23,6 +24,9 @@ func TestForwardingHeadersCountOnlyFromATrustedProxy(t *testing.T) {
 		c.Get("/v1/me")
 		s.values("audit", "--outcome", "unauthorized")[0].Want("address", want[0])
 		has(t, c.Get("/").OK().Str("base_url"), want[1])
+		s.node.Signal(os.Interrupt)
+		warnings := map[string]int{"127.0.0.1": 1}[want[0]]
+		wire.Equal(t, "warnings", strings.Count(s.node.Output(), "give it to --trusted-proxy"), warnings)
 	}
 }
 
