@@ -149,7 +149,7 @@ func TestOpenAPIDescribesRealReplies(t *testing.T) {
 	k.call(c, "GET /v1/firehose", nil, 200)
 
 	leader, followers := node.Leader(t, node.StartCluster(t, 3)...)
-	token = leader.AdminToken()
+	token := leader.AdminToken()
 	admin, other := c.At(leader.URL).Bearer(token), object{"address": followers[0].Flag("--cluster-listen")}
 	k.call(admin, "GET /admin/cluster", nil, 200)
 	k.call(admin, "POST /admin/cluster/remove", other, 200)
