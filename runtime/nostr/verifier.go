@@ -39,7 +39,7 @@ func (v *Verifier) Verify(e *Event) error {
 	}
 	err := e.Verify()
 	if err == nil && s.verified.Add(1) == busyAfter {
-		s.table.Store(tabulate(Bytes(e.Pubkey)))
+		s.table.Store(tabulate(Bytes(e.Pubkey), keyBits))
 	}
 	return err
 }
@@ -62,24 +62,31 @@ func (v *Verifier) signer(key string) *signer {
 	return v.signers[key]
 }
 
-// A scalar is written in base 64, with digits from -31 to 32.
+// The bits in a digit. There is one table for the generator G, of 1 MB, so it can have larger digits than a key's.
 const (
-	digitBits = 6
-	places    = 256/digitBits + 1
-	maxDigit  = 1 << (digitBits - 1)
+	keyBits       = 6
+	generatorBits = 10
+	maxPlaces     = 256/keyBits + 1
 )
 
-// multiples has d·64^i·P at [i][d-1], for a key P. Most of a verification is to multiply P, and with these that takes
-// one addition for each digit and no doubling. Nothing here is secret, so nothing needs to take constant time.
-type multiples [places][maxDigit]affine
+// multiples has d·b^i·P at [i][d-1], for a point P and a base b = 2^bits, whose digits run from 1-b/2 to b/2. With these,
+// to multiply P takes one addition for each digit and no doubling. Nothing here is secret, so nothing needs to take
+// constant time.
+type multiples struct {
+	bits   int
+	places [][]affine
+}
 
 type affine struct{ x, y btcec.FieldVal }
 
-// tabulate takes a key that is on the curve.
-func tabulate(key []byte) *multiples {
-	public, _ := btcec.ParsePubKey(append([]byte{2}, key...)) // the point whose y is even
+var generator = sync.OnceValue(func() *multiples { return tabulate(btcec.S256().Gx.Bytes(), generatorBits) })
+
+// tabulate takes the x of a point on the curve, and means the one whose y is even, as G's is.
+func tabulate(x []byte, bits int) *multiples {
+	public, _ := btcec.ParsePubKey(append([]byte{2}, x...))
 	var base btcec.JacobianPoint
 	public.AsJacobian(&base)
+	places, maxDigit := 256/bits+1, 1<<(bits-1)
 	points := make([]btcec.JacobianPoint, 0, places*maxDigit)
 	for range places {
 		var sum btcec.JacobianPoint
@@ -90,11 +97,11 @@ func tabulate(key []byte) *multiples {
 		btcec.DoubleNonConst(&sum, &base)
 	}
 	toAffine(points)
-	table := new(multiples)
+	entries := make([]affine, len(points))
 	for i, p := range points {
-		table[i/maxDigit][i%maxDigit] = affine{p.X, p.Y}
+		entries[i] = affine{p.X, p.Y}
 	}
-	return table
+	return &multiples{bits, slices.Collect(slices.Chunk(entries, maxDigit))}
 }
 
 // toAffine divides X and Y by their powers of Z, with one inversion for all the points. None may be at infinity.
@@ -121,12 +128,12 @@ func toAffine(points []btcec.JacobianPoint) {
 // addMultiple adds k·P to a point. The tables of many keys do not fit in the cache, so it fetches all its terms before
 // it adds any, and the waits for memory overlap.
 func (m *multiples) addMultiple(k *btcec.ModNScalar, sum *btcec.JacobianPoint) {
-	digits := digitsOf(k)
-	var terms [places]affine
-	for i, digit := range digits {
-		terms[i] = m[i][max(digit, -digit, 1)-1]
+	digits := m.digits(k)
+	var terms [maxPlaces]affine
+	for i, place := range m.places {
+		terms[i] = place[max(digits[i], -digits[i], 1)-1]
 	}
-	for i, digit := range digits {
+	for i, digit := range digits[:len(m.places)] {
 		term := btcec.JacobianPoint{X: terms[i].x, Y: terms[i].y}
 		if term.Z.SetInt(1); digit < 0 {
 			term.Y.Negate(1).Normalize()
@@ -137,15 +144,16 @@ func (m *multiples) addMultiple(k *btcec.ModNScalar, sum *btcec.JacobianPoint) {
 	}
 }
 
-// digitsOf begins with the least significant.
-func digitsOf(k *btcec.ModNScalar) (digits [places]int) {
-	spelled := k.Bytes()
-	for bit := range 256 {
-		digits[bit/digitBits] |= int(spelled[31-bit/8]>>(bit%8)&1) << (bit % digitBits)
-	}
-	for i := range places - 1 { // the last has only four bits
-		if digits[i] > maxDigit {
-			digits[i], digits[i+1] = digits[i]-2*maxDigit, digits[i+1]+1
+// digits begins with the least significant. The last has too few bits to carry.
+func (m *multiples) digits(k *btcec.ModNScalar) (digits [maxPlaces]int) {
+	spelled, base, carry := k.Bytes(), 1<<m.bits, 0
+	for i := range m.places {
+		digits[i], carry = carry, 0
+		for bit := i * m.bits; bit < min(256, (i+1)*m.bits); bit++ {
+			digits[i] += int(spelled[31-bit/8]>>(bit%8)&1) << (bit - i*m.bits)
+		}
+		if digits[i] > base/2 {
+			digits[i], carry = digits[i]-base, 1
 		}
 	}
 	return digits
@@ -164,7 +172,7 @@ func (m *multiples) verify(key, message, sig []byte) bool {
 	e.SetBytes(&challenge)
 	point := make([]btcec.JacobianPoint, 1)
 	R := &point[0]
-	btcec.ScalarBaseMultNonConst(&s, R)
+	generator().addMultiple(&s, R)
 	if m.addMultiple(e.Negate(), R); R.Z.IsZero() || R.X.IsZero() && R.Y.IsZero() {
 		return false
 	}

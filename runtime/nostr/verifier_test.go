@@ -28,7 +28,7 @@ var scalars = rapid.Custom(func(t *rapid.T) (k btcec.ModNScalar) {
 
 func TestATableMultipliesAsTheLibraryDoes(t *testing.T) {
 	key := Bytes(NewKey().Public)
-	table := tabulate(key)
+	table := tabulate(key, keyBits)
 	public, _ := btcec.ParsePubKey(append([]byte{2}, key...))
 	rapid.Check(t, func(t *rapid.T) {
 		k := scalars.Draw(t, "k")
@@ -39,6 +39,13 @@ func TestATableMultipliesAsTheLibraryDoes(t *testing.T) {
 		got.ToAffine()
 		if want.ToAffine(); got != want {
 			t.Fatalf("%v·P is %v, want %v", k, got, want)
+		}
+		got = btcec.JacobianPoint{}
+		btcec.ScalarBaseMultNonConst(&k, &want)
+		generator().addMultiple(&k, &got)
+		got.ToAffine()
+		if want.ToAffine(); got != want {
+			t.Fatalf("%v·G is %v, want %v", k, got, want)
 		}
 	})
 }
