@@ -21,7 +21,7 @@ type acquireCommand struct {
 	Origin   string   `placeholder:"TEXT" xor:"owner" help:"Where the new entity runs."`
 	As       string   `placeholder:"BEACON" xor:"owner" help:"Add it to the entity of a beacon that you have."`
 	ForkOf   string   `placeholder:"BEACON" help:"With --as: start from this beacon's shape."`
-	Invite   string   `env:"BEACON_INVITE" placeholder:"TOKEN" help:"The operator's invite, if the node has one."`
+	inviteFlag
 	nodeFlags
 }
 
@@ -29,13 +29,17 @@ func (*acquireCommand) Help() string {
 	return "Acquiring accepts the node's /charter. Example:\n\n\tbeacon acquire alice --channel lobby"
 }
 
+func (c *acquireCommand) Validate() error {
+	if c.ForkOf != "" && c.As == "" {
+		return errors.New("--fork-of needs --as: a fork is a further beacon of an entity that you have")
+	}
+	return nil
+}
+
 func (c *acquireCommand) Run(ctx context.Context) error {
 	c.Handle = protocol.Fold(c.Handle)
 	if err := protocol.CheckHandle("the handle", c.Handle); err != nil {
-		return err
-	}
-	if c.ForkOf != "" && c.As == "" {
-		return errors.New("--fork-of needs --as: a fork is a further beacon of an entity that you have")
+		return misuse{err}
 	}
 	k, err := c.keyring()
 	if err != nil {
@@ -49,13 +53,12 @@ func (c *acquireCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if grant.APIKey = ""; c.JSON {
-		return sayJSON(grant)
-	}
-	say("Acquired %s (%s) at %s", grant.Beacon.Handle, grant.Beacon.ID, grant.Beacon.URL)
-	say("  private key: %s", k.path(entity, ".key"))
-	say("  API key:     %s", k.path(entity, ".token"))
-	return nil
+	grant.APIKey = ""
+	return c.print(grant, func() {
+		say("Acquired %s (%s) at %s", grant.Beacon.Handle, grant.Beacon.ID, grant.Beacon.URL)
+		say("  private key: %s", k.path(entity, ".key"))
+		say("  API key:     %s", k.path(entity, ".token"))
+	})
 }
 
 func (c *acquireCommand) declaration() client.Declaration {

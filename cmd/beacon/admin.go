@@ -4,17 +4,21 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
 	"path/filepath"
+	"strings"
 
 	"beacon/gateway/client"
 	"beacon/persistence/folder"
+	"beacon/runtime/protocol"
 )
 
 type adminCommand struct {
 	Data      string `env:"BEACON_DATA" default:"./beacon-data" help:"The running node's data folder, which has its address and token."`
 	URL       string `placeholder:"URL" help:"The node, if it is not the one in --data."`
 	TokenFile string `placeholder:"FILE" help:"Its admin token, if that is not in --data."`
-	JSON      bool   `help:"Print JSON."`
+	jsonFlag
 
 	Status   statusCommand       `cmd:"" help:"Show the node's state."`
 	Cluster  adminClusterCommand `cmd:"" help:"Show or change the cluster's members."`
@@ -65,14 +69,34 @@ func (c *adminCommand) call(ctx context.Context, method, path string, body, repl
 	if err != nil {
 		return err
 	}
-	return node.Do(ctx, method, path, body, reply)
+	err = node.Do(ctx, method, path, body, reply)
+	for _, name := range []string{"board", "hive", "hits"} {
+		if strings.HasPrefix(path, "/admin/"+name+"/") && protocol.CodeOf(err) == protocol.NotFound && strings.Contains(err.Error(), "no route") {
+			return fmt.Errorf("this node does not serve %s; start it with --%[1]s HOST:PORT", name)
+		}
+	}
+	return err
 }
 
-// print prints a reply as JSON if that was asked for, and otherwise for people.
-func (c *adminCommand) print(reply any, forPeople func()) error {
-	if c.JSON {
-		return sayJSON(reply)
+// adminDo makes one request, and prints its reply.
+func adminDo[T any](ctx context.Context, admin *adminCommand, method, path string, body any, forPeople func(T)) error {
+	var reply T
+	if err := admin.call(ctx, method, path, body, &reply); err != nil {
+		return err
 	}
-	forPeople()
-	return nil
+	return admin.print(reply, func() { forPeople(reply) })
+}
+
+// adminList gathers every page of a list that is in the order of its handles.
+func adminList[Page, Item any](ctx context.Context, admin *adminCommand, list string, read func(Page) ([]Item, bool), handle func(Item) string) (all []Item, _ error) {
+	for after := ""; ; after = handle(all[len(all)-1]) {
+		var page Page
+		if err := admin.call(ctx, http.MethodGet, "/admin/"+list+"?limit=1000&after="+after, nil, &page); err != nil {
+			return nil, err
+		}
+		items, more := read(page)
+		if all = append(all, items...); !more {
+			return all, nil
+		}
+	}
 }

@@ -17,7 +17,7 @@ type auditCommand struct {
 	Entity  string  `placeholder:"HANDLE" help:"Only this entity, by handle or id."`
 	Address string  `placeholder:"IP" help:"Only this address."`
 	Outcome string  `placeholder:"OUTCOME" help:"Only ok, rejected, or one error code."`
-	Limit   uint    `placeholder:"N" help:"Stop after this many entries."`
+	Limit   uint    `short:"n" placeholder:"N" help:"Stop after this many entries."`
 }
 
 func (*auditCommand) Help() string {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -20,7 +19,7 @@ type adminBoardCommand struct {
 }
 
 func (*adminBoardCommand) Help() string {
-	return "The node must be running with --board. Example:\n\n\tbeacon admin board reports"
+	return "The node must run with --board. Example:\n\n\tbeacon admin board reports"
 }
 
 type boardReportsCommand struct{ pageFlags }
@@ -28,15 +27,11 @@ type boardReportsCommand struct{ pageFlags }
 func (*boardReportsCommand) Help() string { return "Example:\n\n\tbeacon admin board reports -n 20" }
 
 func (c *boardReportsCommand) Run(ctx context.Context, admin *adminCommand) error {
-	var page board.Reports
-	if err := admin.call(ctx, http.MethodGet, "/admin/board/reports"+c.page().Query(), nil, &page); err != nil {
-		return err
-	}
-	return admin.print(page, func() {
+	return adminDo(ctx, admin, http.MethodGet, "/admin/board/reports"+c.page().Query(), nil, func(page board.Reports) {
 		rows := [][]string{{"MESSAGE", "ROOM", "REPORTED", "BY", "REASON", "TEXT"}}
 		for _, r := range page.Reports {
 			rows = append(rows, []string{
-				r.MessageID, r.Message.Room, time.Unix(r.CreatedAt, 0).UTC().Format(time.RFC3339), clip(r.Reporter, 13), clip(r.Reason, 40), clip(r.Message.Text, 60),
+				r.MessageID, r.Message.Room, unixTime(r.CreatedAt), clip(r.Reporter, 13), clip(r.Reason, 40), clip(r.Message.Text, 60),
 			})
 		}
 		sayTable(rows)
@@ -55,11 +50,7 @@ type boardShowCommand struct{ boardMessage }
 func (*boardShowCommand) Help() string { return "Example:\n\n\tbeacon admin board show ID" }
 
 func (c *boardShowCommand) Run(ctx context.Context, admin *adminCommand) error {
-	var m board.Message
-	if err := admin.call(ctx, http.MethodGet, c.path(), nil, &m); err != nil {
-		return err
-	}
-	return admin.print(m, func() { sayMessage(m) })
+	return adminDo(ctx, admin, http.MethodGet, c.path(), nil, sayMessage)
 }
 
 type boardVerdictCommand struct {
@@ -68,19 +59,15 @@ type boardVerdictCommand struct {
 }
 
 func (*boardVerdictCommand) Help() string {
-	return "Hiding also empties the message's pulse, for good. Example:\n\n\tbeacon admin board hide ID --reason spam\n\tbeacon admin board restore ID --reason 'not spam'"
+	return "Hiding also empties the message's pulse, for good. Examples:\n\n\tbeacon admin board hide ID --reason spam\n\tbeacon admin board restore ID --reason 'not spam'"
 }
 
 func (c *boardVerdictCommand) Run(ctx context.Context, k *kong.Context, admin *adminCommand) error {
-	var done board.Result
 	verdict, did := board.Moderation{MessageID: c.ID, Reason: c.Reason, Hide: k.Selected().Name == "hide"}, "Restored"
 	if verdict.Hide {
 		did = "Hid"
 	}
-	if err := admin.call(ctx, http.MethodPost, "/admin/board/moderate", verdict, &done); err != nil {
-		return err
-	}
-	return admin.print(done, func() { say("%s %s", did, c.ID) })
+	return adminDo(ctx, admin, http.MethodPost, "/admin/board/moderate", verdict, func(board.Result) { say("%s %s", did, c.ID) })
 }
 
 type boardDismissCommand struct{ boardMessage }
@@ -88,9 +75,5 @@ type boardDismissCommand struct{ boardMessage }
 func (*boardDismissCommand) Help() string { return "Example:\n\n\tbeacon admin board dismiss ID" }
 
 func (c *boardDismissCommand) Run(ctx context.Context, admin *adminCommand) error {
-	var done board.Result
-	if err := admin.call(ctx, http.MethodPost, c.path()+"/dismiss", nil, &done); err != nil {
-		return err
-	}
-	return admin.print(done, func() { say("Closed the reports about %s", c.ID) })
+	return adminDo(ctx, admin, http.MethodPost, c.path()+"/dismiss", nil, func(board.Result) { say("Closed the reports about %s", c.ID) })
 }

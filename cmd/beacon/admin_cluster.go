@@ -33,16 +33,32 @@ type (
 	}
 )
 
+func (membersCommand) Help() string {
+	return "Example:\n\n\tbeacon admin cluster status"
+}
+
 func (membersCommand) Run(ctx context.Context, admin *adminCommand) error {
 	return admin.members(ctx, http.MethodGet, "", nil)
+}
+
+func (addCommand) Help() string {
+	return "Example:\n\n\tbeacon admin cluster add 10.0.0.4:7000"
 }
 
 func (c addCommand) Run(ctx context.Context, admin *adminCommand) error {
 	return admin.members(ctx, http.MethodPost, "/"+replica.Add, protocol.MemberRequest(c))
 }
 
+func (removeCommand) Help() string {
+	return "Example:\n\n\tbeacon admin cluster remove 10.0.0.2:7000"
+}
+
 func (c removeCommand) Run(ctx context.Context, admin *adminCommand) error {
 	return admin.members(ctx, http.MethodPost, "/"+replica.Remove, protocol.MemberRequest(c))
+}
+
+func (transferCommand) Help() string {
+	return "Example:\n\n\tbeacon admin cluster transfer 10.0.0.3:7000"
 }
 
 func (c transferCommand) Run(ctx context.Context, admin *adminCommand) error {
@@ -51,19 +67,15 @@ func (c transferCommand) Run(ctx context.Context, admin *adminCommand) error {
 
 // members makes a request that is answered with the members, and prints them.
 func (c *adminCommand) members(ctx context.Context, method, path string, body any) error {
-	var cluster protocol.Cluster
-	if err := c.call(ctx, method, "/admin/cluster"+path, body, &cluster); err != nil {
-		return err
-	}
-	rows := [][]string{{"ADDRESS", "ROLE", "LAG", "VERSION", "URL", ""}}
-	for _, m := range cluster.Members {
-		lag := strconv.FormatUint(m.Lag, 10)
-		if m.Role == protocol.Unreachable {
-			lag = "-"
+	return adminDo(ctx, c, method, "/admin/cluster"+path, body, func(cluster protocol.Cluster) {
+		rows := [][]string{{"ADDRESS", "ROLE", "LAG", "VERSION", "URL", ""}}
+		for _, m := range cluster.Members {
+			lag := strconv.FormatUint(m.Lag, 10)
+			if m.Role == protocol.Unreachable {
+				lag = "-"
+			}
+			rows = append(rows, []string{m.Address, m.Role, lag, cmp.Or(m.Version, "-"), cmp.Or(m.URL, "-"), m.Problem})
 		}
-		rows = append(rows, []string{m.Address, m.Role, lag, cmp.Or(m.Version, "-"), cmp.Or(m.URL, "-"), m.Problem})
-	}
-	return c.print(cluster, func() {
 		sayTable(rows)
 		say("The certificate authority expires at %s", cluster.AuthorityExpires)
 	})

@@ -14,6 +14,10 @@ type adminPulseCommand struct {
 	Remove removePulseCommand `cmd:"" help:"Remove the content of a pulse, its copies and its relays."`
 }
 
+func (*adminPulseCommand) Help() string {
+	return "Example:\n\n\tbeacon admin pulse remove pls_0664133b786bc6"
+}
+
 type removePulseCommand struct {
 	ID string `arg:"" help:"The pulse's id."`
 }
@@ -23,15 +27,17 @@ func (*removePulseCommand) Help() string {
 }
 
 func (c *removePulseCommand) Run(ctx context.Context, admin *adminCommand) error {
-	var removed protocol.Removed
-	if err := admin.call(ctx, http.MethodPost, "/admin/pulses/"+url.PathEscape(c.ID)+"/remove", nil, &removed); err != nil {
-		return err
-	}
-	return admin.print(removed, func() { say("Removed the content of %s and %s", removed.ID, plural(removed.Relays, "relay", "relays")) })
+	return adminDo(ctx, admin, http.MethodPost, "/admin/pulses/"+url.PathEscape(c.ID)+"/remove", nil, func(removed protocol.Removed) {
+		say("Removed the content of %s and %s", removed.ID, plural(removed.Relays, "relay", "relays"))
+	})
 }
 
 type channelCommand struct {
 	Prune pruneCommand `cmd:"" help:"Take idle members out of a channel."`
+}
+
+func (*channelCommand) Help() string {
+	return "Example:\n\n\tbeacon admin channel prune lobby --idle 30d"
 }
 
 type pruneCommand struct {
@@ -47,11 +53,7 @@ func (*pruneCommand) Help() string {
 
 func (c *pruneCommand) Run(ctx context.Context, admin *adminCommand) error {
 	request := protocol.PruneRequest{IdleSeconds: int(math.Ceil(time.Duration(c.Idle).Seconds())), DryRun: c.DryRun, Reasoned: protocol.Reasoned(c.reasoned)}
-	var pruned protocol.Pruned
-	if err := admin.call(ctx, http.MethodPost, "/admin/channels/"+url.PathEscape(c.Name)+"/prune", request, &pruned); err != nil {
-		return err
-	}
-	return admin.print(pruned, func() {
+	return adminDo(ctx, admin, http.MethodPost, "/admin/channels/"+url.PathEscape(c.Name)+"/prune", request, func(pruned protocol.Pruned) {
 		for _, handle := range pruned.Removed {
 			say("%s", handle)
 		}

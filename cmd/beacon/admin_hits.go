@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"os"
 	"strconv"
 	"strings"
 
@@ -27,14 +25,6 @@ func (*adminHitsCommand) Help() string {
 	return "The node must run with --hits. Example:\n\n\tbeacon admin hits add-key example.com"
 }
 
-func (c *adminCommand) callHits(ctx context.Context, method, path string, body, reply any) error {
-	err := c.call(ctx, method, "/admin/hits/"+path, body, reply)
-	if protocol.CodeOf(err) == protocol.NotFound && strings.Contains(err.Error(), "no route") {
-		return errors.New("the node does not take hits; start it with --hits HOST:PORT")
-	}
-	return err
-}
-
 type addSiteKeyCommand struct {
 	Hosts  []string `arg:"" name:"host" help:"Such as example.com, *.example.com with its subdomains, or * for any."`
 	Key    *string  `placeholder:"KEY" help:"Accept this key in place of a new one, or change its hosts. - reads it from standard input."`
@@ -48,22 +38,15 @@ func (*addSiteKeyCommand) Help() string {
 func (c *addSiteKeyCommand) Run(ctx context.Context, admin *adminCommand) error {
 	request := hits.KeyRequest{Hosts: c.Hosts, Pulses: c.Pulses}
 	if c.Key != nil {
-		text := []byte(*c.Key)
-		if *c.Key == "-" {
-			var err error
-			if text, err = io.ReadAll(io.LimitReader(os.Stdin, 4096)); err != nil {
-				return err
-			}
+		text, err := argumentOrInput(ctx, *c.Key)
+		if err != nil {
+			return err
 		}
 		if request.Secret = strings.TrimSpace(string(protocol.TrimBOM(text))); request.Secret == "" {
 			return errors.New("--key is empty")
 		}
 	}
-	var grant hits.Grant
-	if err := admin.callHits(ctx, http.MethodPost, "keys", request, &grant); err != nil {
-		return err
-	}
-	return admin.print(grant, func() {
+	return adminDo(ctx, admin, http.MethodPost, "/admin/hits/keys", request, func(grant hits.Grant) {
 		if grant.Secret == "" {
 			say("Key %s is accepted for %s", grant.ID, strings.Join(grant.Hosts, ", "))
 			return
@@ -78,11 +61,7 @@ type listSiteKeysCommand struct{}
 func (listSiteKeysCommand) Help() string { return "Example:\n\n\tbeacon admin hits list-keys" }
 
 func (listSiteKeysCommand) Run(ctx context.Context, admin *adminCommand) error {
-	var list hits.Keys
-	if err := admin.callHits(ctx, http.MethodGet, "keys", nil, &list); err != nil {
-		return err
-	}
-	return admin.print(list, func() {
+	return adminDo(ctx, admin, http.MethodGet, "/admin/hits/keys", nil, func(list hits.Keys) {
 		rows := [][]string{{"ID", "STATUS", "PULSES", "CREATED", "HOSTS"}}
 		for _, key := range list.Keys {
 			status := "active"
@@ -110,11 +89,7 @@ func (c *revokeSiteKeyCommand) Run(ctx context.Context, admin *adminCommand) err
 	if _, err := strconv.ParseUint(id, 16, 64); err != nil || len(id) != hits.KeyIDLength {
 		id = hits.HashKey(id)[:hits.KeyIDLength] // a key must not go into a URL
 	}
-	var key hits.Key
-	if err := admin.callHits(ctx, http.MethodPost, fmt.Sprintf("keys/%s/revoke", id), nil, &key); err != nil {
-		return err
-	}
-	return admin.print(key, func() { say("Key %s, for %s, is revoked", key.ID, strings.Join(key.Hosts, ", ")) })
+	return adminDo(ctx, admin, http.MethodPost, fmt.Sprintf("/admin/hits/keys/%s/revoke", id), nil, func(key hits.Key) { say("Key %s, for %s, is revoked", key.ID, strings.Join(key.Hosts, ", ")) })
 }
 
 type endRestoreCommand struct{}
@@ -124,9 +99,5 @@ func (endRestoreCommand) Help() string {
 }
 
 func (endRestoreCommand) Run(ctx context.Context, admin *adminCommand) error {
-	var list hits.Keys
-	if err := admin.callHits(ctx, http.MethodPost, "end-restore", nil, &list); err != nil {
-		return err
-	}
-	return admin.print(list, func() { say("Unknown keys get 401 from now on") })
+	return adminDo(ctx, admin, http.MethodPost, "/admin/hits/end-restore", nil, func(hits.Keys) { say("Unknown keys get 401 from now on") })
 }

@@ -63,10 +63,10 @@ func (c *hitsReportCommand) query(forPeople bool) string {
 
 func (c *hitsReportCommand) Run(ctx context.Context, admin *adminCommand) error {
 	if c.CSV && admin.JSON {
-		return errors.New("choose one of --csv and --json")
+		return misuse{errors.New("choose one of --csv and --json")}
 	}
 	var report hits.Report
-	if err := admin.callHits(ctx, http.MethodGet, "report?"+c.query(!c.CSV && !admin.JSON), nil, &report); err != nil {
+	if err := admin.call(ctx, http.MethodGet, "/admin/hits/report?"+c.query(!c.CSV && !admin.JSON), nil, &report); err != nil {
 		return err
 	}
 	maps.DeleteFunc(report.By, func(dimension string, _ []hits.Row) bool { return !slices.Contains(c.By, dimension) })
@@ -141,7 +141,7 @@ func (c *hitsExportCommand) Run(ctx context.Context, admin *adminCommand) error 
 	for page.HasMore {
 		query := url.Values{"site": {c.Site}, "after": {fmt.Sprint(page.Next)}}
 		page = hits.Page{}
-		if err := admin.callHits(ctx, http.MethodGet, "log?"+query.Encode(), nil, &page); err != nil {
+		if err := admin.call(ctx, http.MethodGet, "/admin/hits/log?"+query.Encode(), nil, &page); err != nil {
 			return err
 		}
 		for _, hit := range page.Hits {

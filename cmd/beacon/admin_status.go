@@ -10,11 +10,15 @@ import (
 
 type statusCommand struct{}
 
-func (statusCommand) Run(ctx context.Context, admin *adminCommand) error {
-	var s protocol.Status
-	if err := admin.call(ctx, http.MethodGet, "/admin/status", nil, &s); err != nil {
-		return err
-	}
+func (*statusCommand) Help() string {
+	return "Example:\n\n\tbeacon admin status --json"
+}
+
+func (*statusCommand) Run(ctx context.Context, admin *adminCommand) error {
+	return adminDo(ctx, admin, http.MethodGet, "/admin/status", nil, sayStatus)
+}
+
+func sayStatus(s protocol.Status) {
 	state := "ready"
 	if s.StorageFull {
 		state = "disk full: it takes no writes"
@@ -38,5 +42,5 @@ func (statusCommand) Run(ctx context.Context, admin *adminCommand) error {
 		}
 		rows = append(rows, []string{"Gap", fmt.Sprintf("from %s to %s", from, protocol.Time(gap.To/1000))})
 	}
-	return admin.print(s, func() { sayTable(rows) })
+	sayTable(rows)
 }

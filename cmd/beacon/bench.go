@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
 	"beacon/bench/load"
 	"beacon/gateway/client"
 	"beacon/runtime/protocol"
-	"beacon/runtime/signing"
 )
 
 type benchCommand struct {
@@ -29,10 +27,9 @@ type benchCommand struct {
 	Count       int           `placeholder:"N" xor:"end" help:"Send this many pulses instead."`
 	Rate        float64       `placeholder:"N" help:"Send this many a second, on a fixed schedule."`
 
-	URL    string `env:"BEACON_URL" default:"http://127.0.0.1:8080" help:"The node."`
-	Invite string `env:"BEACON_INVITE" placeholder:"TOKEN" help:"The operator's invite."`
-	Domain string `env:"BEACON_DOMAIN" placeholder:"NAME" help:"The node's domain, if it is not the host in --url."`
-	JSON   bool   `help:"Print JSON."`
+	addressFlags
+	inviteFlag
+	jsonFlag
 }
 
 func (*benchCommand) Help() string {
@@ -75,7 +72,7 @@ type benchReport struct {
 }
 
 func (c *benchCommand) Run(ctx context.Context) error {
-	node := load.Node{URL: cmp.Or(c.URL, defaultURL), Invite: c.Invite, Domain: signing.Domain(protocol.Fold(c.Domain)), Unlisted: true}
+	node := c.loadNode(c.Invite)
 	limits, err := limitsOf(ctx, node)
 	if err != nil {
 		return err
@@ -87,19 +84,20 @@ func (c *benchCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	erase := showProgress(&plan)
+	line := newProgress()
+	if line.terminal {
+		plan.Progress = func(r load.Result) {
+			line.update("%.1f s: %d accepted, %d delivered", r.Seconds, r.Accepted, r.Delivered)
+		}
+	}
 	report.Result, err = load.Run(ctx, system, plan)
-	if erase(); report.Sent == 0 {
+	if line.clear(); report.Sent == 0 {
 		return cmp.Or(err, errors.New("the time was too short to send anything"))
 	}
 	if len(report.LimitedBy) > 0 {
 		report.Rate, report.DeliveryRate = 0, 0
 	}
-	if c.JSON {
-		return cmp.Or(sayJSON(report), err)
-	}
-	report.say()
-	return err
+	return cmp.Or(c.print(report, report.say), err)
 }
 
 // limitsOf acquires a beacon only if the node shows its limits to nobody else.
@@ -148,18 +146,6 @@ func (c *benchCommand) describe() string {
 	add(c.Rate > 0, fmt.Sprintf("scheduled at %g/s", c.Rate))
 	add(c.Subscribers > 0, plural(c.Subscribers, "subscriber", "subscribers")+" by "+c.Receive)
 	return text
-}
-
-// showProgress keeps a line up to date if standard error is a terminal, and returns the function that erases it.
-func showProgress(plan *load.Plan) (erase func()) {
-	if info, err := os.Stderr.Stat(); err != nil || info.Mode()&os.ModeCharDevice == 0 {
-		return func() {}
-	}
-	show := func(line string) { fmt.Fprintf(os.Stderr, "\r%-60s\r", line) }
-	plan.Progress = func(r load.Result) {
-		show(fmt.Sprintf("%.1f s: %d accepted, %d delivered", r.Seconds, r.Accepted, r.Delivered))
-	}
-	return func() { show("") }
 }
 
 func (r *benchReport) say() {

@@ -8,8 +8,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"beacon/runtime/board"
 	"beacon/runtime/protocol"
 )
@@ -26,7 +24,7 @@ func (f *boardFields) seal(ctx context.Context, b *boardCommand) (*board.Command
 	for _, field := range f.Fields {
 		name, value, paired := strings.Cut(field, "=")
 		if !paired {
-			return nil, fmt.Errorf("%q is not NAME=VALUE", field)
+			return nil, misuse{fmt.Errorf("%q is not NAME=VALUE", field)}
 		}
 		if err := command.Set(name, value); err != nil {
 			return nil, err
@@ -49,17 +47,10 @@ func (c *boardCallCommand) Run(ctx context.Context, b *boardCommand) error {
 	return sayAnswer(b.deliver(ctx, command))
 }
 
-func sayAnswer(answer []byte, err error) error {
-	if err != nil {
-		return err
-	}
-	return sayJSON(jsontext.Value(answer))
-}
-
 type boardSignCommand struct{ boardFields }
 
 func (*boardSignCommand) Help() string {
-	return "The board takes it for five minutes. Example:\n\n\tbeacon board --as alice sign post text=Hello > post.json\n\tbeacon board retry post.json"
+	return "The board takes it for five minutes. Examples:\n\n\tbeacon board --as alice sign post text=Hello > post.json\n\tbeacon board retry post.json"
 }
 
 func (c *boardSignCommand) Run(ctx context.Context, b *boardCommand) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"beacon/runtime/board"
+	"beacon/runtime/protocol"
 )
 
 type boardWorkCommand struct {
@@ -25,7 +26,7 @@ type boardWorkCommand struct {
 }
 
 func (*boardWorkCommand) Help() string {
-	return "Example:\n\n\tbeacon board --as alice work create ID 'Review a patch'\n\tbeacon board --as bob work claim ID"
+	return "Examples:\n\n\tbeacon board --as alice work create ID 'Review a patch'\n\tbeacon board --as bob work claim ID"
 }
 
 type workListCommand struct {
@@ -42,7 +43,7 @@ func (c *workListCommand) Run(ctx context.Context, b *boardCommand) error {
 		Works []board.WorkView `json:"works"`
 	}) {
 		if sayWorks(data.Works...); result.NextCursor != "" {
-			note("There is more: add --cursor %s", result.NextCursor)
+			noteMore(protocol.Paging{NextCursor: &result.NextCursor})
 		}
 	})
 }
@@ -86,7 +87,7 @@ func (w workItem) move(ctx context.Context, k *kong.Context, b *boardCommand, co
 	command.Operation, command.MessageID, command.Data = "work."+k.Selected().Name, w.ID, string(board.Encode(data))
 	return boardDo(ctx, b, command, func(_ *board.Result, data board.Ack[board.WorkAck]) {
 		if ack := data.Ack; ack.State == board.Claimed {
-			say("%s is claimed with fence %d, until %s", ack.WorkID, ack.Fence, time.Unix(ack.ClaimExpiresAt, 0).UTC().Format(time.RFC3339))
+			say("%s is claimed with fence %d, until %s", ack.WorkID, ack.Fence, unixTime(ack.ClaimExpiresAt))
 		} else {
 			say("%s is %s", ack.WorkID, ack.State)
 		}

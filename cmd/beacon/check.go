@@ -11,7 +11,7 @@ import (
 
 type checkCommand struct {
 	Data string `env:"BEACON_DATA" default:"./beacon-data" help:"A stopped node's data folder."`
-	JSON bool   `help:"Print JSON."`
+	jsonFlag
 }
 
 func (*checkCommand) Help() string {
@@ -30,15 +30,13 @@ func (c *checkCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	if c.JSON {
-		err = sayJSON(report)
-	} else {
+	err = c.print(report, func() {
 		for _, problem := range report.Problems {
 			say("%s", problem)
 		}
 		say("Checked %s, %s, %s and %s", plural(report.Entities, "entity", "entities"), plural(report.Beacons, "beacon", "beacons"),
 			plural(report.Revisions, "revision", "revisions"), plural(report.Pulses, "pulse", "pulses"))
-	}
+	})
 	if !report.Valid {
 		return fmt.Errorf("%s is damaged; restore it from a backup", c.Data)
 	}

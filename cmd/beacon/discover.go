@@ -22,7 +22,7 @@ func (*discoverCommand) Help() string {
 }
 
 func (c *discoverCommand) Run(ctx context.Context) error {
-	node, err := c.as(c.As)
+	node, err := c.as(ctx, c.As)
 	if err != nil {
 		return err
 	}
@@ -30,20 +30,18 @@ func (c *discoverCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.JSON {
-		return sayJSON(page)
-	}
-	if len(page.Beacons) == 0 && !page.HasMore {
-		note("No listed beacon matches")
-		return nil
-	}
-	rows := [][]string{{"HANDLE", "KIND", "LAST ACTIVE", "IDENTITY", "OFFERINGS", "PURPOSE"}}
-	for _, b := range page.Beacons {
-		rows = append(rows, []string{
-			b.Handle, b.Kind, b.LastActiveAt.String(), clip(b.Identity, 24), clip(strings.Join(b.Offerings, ","), 32), clip(b.Purpose, 48),
-		})
-	}
-	defer noteMore(page.Paging)
-	sayTable(rows)
-	return nil
+	return c.print(page, func() {
+		if len(page.Beacons) == 0 && !page.HasMore {
+			note("No listed beacon matches")
+			return
+		}
+		rows := [][]string{{"HANDLE", "KIND", "LAST ACTIVE", "IDENTITY", "OFFERINGS", "PURPOSE"}}
+		for _, b := range page.Beacons {
+			rows = append(rows, []string{
+				b.Handle, b.Kind, b.LastActiveAt.String(), clip(b.Identity, 24), clip(strings.Join(b.Offerings, ","), 32), clip(b.Purpose, 48),
+			})
+		}
+		defer noteMore(page.Paging)
+		sayTable(rows)
+	})
 }

@@ -4,23 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"beacon/gateway/hiveclient"
-	"beacon/persistence/folder"
 	"beacon/runtime/hive"
 	"beacon/runtime/nostr"
 	"beacon/runtime/protocol"
 )
 
 type hiveCommand struct {
-	URL  string `env:"BEACON_HIVE_URL" default:"http://127.0.0.1:7447" help:"The relay: a node's --hive address."`
-	As   string `env:"BEACON_HIVE_AS" default:"me" help:"Which of your keys to use. One is made when it is first named."`
-	Keys string `env:"BEACON_KEYS" placeholder:"DIR" help:"Where keys are kept. Default: beacon in your config folder."`
-	JSON bool   `help:"Print JSON, one value to a line."`
+	URL string `env:"BEACON_HIVE_URL" default:"http://127.0.0.1:7447" help:"The relay: a node's --hive address."`
+	As  string `env:"BEACON_HIVE_AS" default:"me" help:"Which of your keys to use. One is made when it is first named."`
+	keysFlag
+	jsonFlag
 
 	Key      hiveKeyCommand      `cmd:"" help:"Print your public key."`
 	Ask      hiveAskCommand      `cmd:"" help:"Put an intent to the bees."`
@@ -34,9 +32,9 @@ type hiveCommand struct {
 	Show     hiveShowCommand     `cmd:"" help:"Print one of the relay's folds as JSON."`
 	Bee      hiveBeeCommand      `cmd:"" help:"Run a bee."`
 	Pause    hiveControlCommand  `cmd:"" help:"Stop your bees from answering."`
-	Resume   hiveControlCommand  `cmd:"" help:"Let them answer again."`
+	Resume   hiveControlCommand  `cmd:"" help:"Let your bees answer again."`
 	Block    hiveBlockCommand    `cmd:"" help:"Have the bees on this machine ignore a key."`
-	Unblock  hiveBlockCommand    `cmd:"" help:"Undo that."`
+	Unblock  hiveBlockCommand    `cmd:"" help:"Have the bees on this machine heed a key again."`
 }
 
 func (*hiveCommand) Help() string {
@@ -45,46 +43,34 @@ func (*hiveCommand) Help() string {
 
 // path names a file among the Hive keys. Those are not kept by relay: a Nostr key is the same person everywhere.
 func (c *hiveCommand) path(file string) (string, error) {
-	k, err := (&keyFlags{Keys: c.Keys}).keyring()
-	if err != nil {
-		return "", err
-	}
-	dir := filepath.Join(k.root, "hive")
-	return filepath.Join(dir, file), os.MkdirAll(dir, 0o700)
+	dir, err := c.keyFolder("hive")
+	return filepath.Join(dir, file), err
 }
 
 // key loads the key of a name, and makes it first if need be.
 func (c *hiveCommand) key(name string) (*nostr.Key, error) {
 	name = protocol.Fold(name)
 	if err := protocol.CheckHandle("a key's name", name); err != nil {
-		return nil, err
+		return nil, misuse{err}
 	}
 	file, err := c.path(name + ".key")
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
-		if err := folder.WriteNew(file, []byte(nostr.NewKey().Secret()+"\n")); err == nil {
-			note("Made a key for %s in %s", name, file)
-		} else if !errors.Is(err, fs.ErrExist) {
-			return nil, err
-		}
-	}
-	secret, err := folder.ReadToken(file)
-	if err != nil {
+	if made, err := createKey(file, []byte(nostr.NewKey().Secret()+"\n")); err != nil {
 		return nil, err
+	} else if made {
+		note("Made a key for %s in %s", name, file)
 	}
-	key, err := nostr.ParseKey(secret)
-	if err != nil {
-		return nil, fmt.Errorf("cannot use %s: %w", file, err)
-	}
-	return key, nil
+	return parseFile(file, func(text []byte) (*nostr.Key, error) {
+		return nostr.ParseKey(strings.TrimSpace(string(protocol.TrimBOM(text))))
+	})
 }
 
 func (c *hiveCommand) client(name string) (*hiveclient.Client, error) {
 	base, err := hiveclient.ParseURL(c.URL)
 	if err != nil {
-		return nil, fmt.Errorf("--url: %w", err)
+		return nil, misuse{fmt.Errorf("--url: %w", err)}
 	}
 	key, err := c.key(name)
 	return &hiveclient.Client{Key: key, Base: base}, err
@@ -121,11 +107,8 @@ func (c *hiveCommand) sendAt(ctx context.Context, relay *hiveclient.Client, date
 	if err != nil {
 		return "", err
 	}
-	if p.By = e.Pubkey; c.JSON {
-		return e.ID, sayJSON(hiveSent{e.ID, p})
-	}
-	say("%s (event %s)", done, e.ID)
-	return e.ID, nil
+	p.By = e.Pubkey
+	return e.ID, c.print(hiveSent{e.ID, p}, func() { say("%s (event %s)", done, e.ID) })
 }
 
 // hivePubkey is a public key as an argument.
@@ -148,11 +131,7 @@ func (hiveKeyCommand) Run(c *hiveCommand) error {
 	if err != nil {
 		return err
 	}
-	if c.JSON {
-		return sayJSON(struct {
-			Pubkey string `json:"pubkey"`
-		}{key.Public})
-	}
-	say("%s", key.Public)
-	return nil
+	return c.print(struct {
+		Pubkey string `json:"pubkey"`
+	}{key.Public}, func() { say("%s", key.Public) })
 }

@@ -4,10 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
-	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +12,6 @@ import (
 
 	"beacon/gateway/bee"
 	"beacon/gateway/hiveclient"
-	"beacon/persistence/folder"
 	"beacon/runtime/hive"
 	"beacon/runtime/nostr"
 	"beacon/runtime/protocol"
@@ -120,51 +115,47 @@ func (inertLines) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// blocklist reads the file that has a public key on each line.
-func (c *hiveCommand) blocklist() (blocked map[string]bool, file string, err error) {
-	blocked = map[string]bool{}
-	if file, err = c.path("blocked"); err != nil {
-		return blocked, file, err
-	}
-	text, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return blocked, file, nil
-	}
-	for i, line := range strings.Split(string(protocol.TrimBOM(text)), "\n") {
-		for word := range strings.FieldsSeq(line) {
-			key, bad := nostr.ParsePubkey(word)
-			if bad != nil {
-				return blocked, file, fmt.Errorf("line %d of %s is not a public key of 64 hex digits, in UTF-8", i+1, file)
-			}
-			blocked[key] = true
+// ownBees returns at least one, with those that are not paused first.
+func ownBees(ctx context.Context, relay *hiveclient.Client) ([]hive.Profile, error) {
+	members, err := hiveclient.All[hive.Profile](ctx, relay, "/hive/members", nil)
+	var working, paused []hive.Profile
+	for _, member := range members {
+		switch {
+		case !member.IsBee || member.OwnerPubkey != relay.Key.Public:
+		case member.Paused:
+			paused = append(paused, member)
+		default:
+			working = append(working, member)
 		}
 	}
-	return blocked, file, err
+	if err == nil && len(working)+len(paused) == 0 {
+		err = errors.New("no bee has named you as its owner; start one with: beacon hive bee --engine CMD")
+	}
+	return append(working, paused...), err
 }
 
-type hiveBlockCommand struct {
-	Pubkey hivePubkey `arg:"" help:"The public key."`
+type hiveControlCommand struct {
+	Bee string `arg:"" optional:"" help:"Its name or public key. Default: all of yours."`
 }
 
-func (*hiveBlockCommand) Help() string {
-	return "A running bee takes note within a tick.\n\nExample:\n\n\tbeacon hive block 9a1b…07"
+func (*hiveControlCommand) Help() string {
+	return "Examples:\n\n\tbeacon hive pause\n\tbeacon hive resume"
 }
 
-func (c *hiveBlockCommand) Run(h *hiveCommand, invoked *kong.Context) error {
-	blocked, file, err := h.blocklist()
+func (c *hiveControlCommand) Run(ctx context.Context, h *hiveCommand, relay *hiveclient.Client, invoked *kong.Context) error {
+	bees, err := ownBees(ctx, relay)
 	if err != nil {
 		return err
 	}
-	if blocked[string(c.Pubkey)] = true; invoked.Selected().Name == "unblock" {
-		delete(blocked, string(c.Pubkey))
+	action, err := invoked.Selected().Name, fmt.Errorf("you own no bee %.80q", c.Bee)
+	for _, bee := range bees {
+		if c.Bee == "" || strings.EqualFold(c.Bee, bee.Name) || strings.EqualFold(c.Bee, bee.Pubkey) {
+			// The last order may have come from a machine whose clock is ahead.
+			p := hive.Payload{Type: hive.TypeControl, Action: action, Bee: bee.Pubkey}
+			if _, err = h.sendAt(ctx, relay, max(time.Now().Unix(), bee.ControlAt), p, "Told "+bee.Name+" to "+action); err != nil {
+				return err
+			}
+		}
 	}
-	keys := slices.Sorted(maps.Keys(blocked))
-	if err := folder.Replace(file, []byte(strings.Join(keys, "\n")+"\n")); err != nil {
-		return err
-	}
-	if h.JSON {
-		return sayJSON(keys)
-	}
-	say("%s in %s", plural(len(keys), "key is blocked", "keys are blocked"), file)
-	return nil
+	return err
 }

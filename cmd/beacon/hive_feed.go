@@ -90,18 +90,14 @@ func hiveField(entry hive.Entry, name string) string {
 
 // sayEntry indents the text, so that none of it can pass for another entry.
 func (c *hiveCommand) sayEntry(entry hive.Entry) error {
-	if c.JSON {
-		return sayJSON(entry)
-	}
-	claim := ""
-	if entry.Claim {
-		claim = " (a claim)"
-	}
-	say("%s  %s%s  from %.8s  %s", time.Unix(entry.CreatedAt, 0).UTC().Format(time.RFC3339), clip(entry.Type, 32), claim, entry.By, entry.ID)
-	for line := range strings.Lines(cmp.Or(hiveField(entry, "result"), hiveField(entry, "intent"), string(entry.Payload))) {
-		say("    %s", strings.TrimRight(line, "\r\n"))
-	}
-	return nil
+	return c.print(entry, func() {
+		claim := ""
+		if entry.Claim {
+			claim = " (a claim)"
+		}
+		say("%s  %s%s  from %.8s  %s", unixTime(entry.CreatedAt), clip(entry.Type, 32), claim, entry.By, entry.ID)
+		sayIndented(cmp.Or(hiveField(entry, "result"), hiveField(entry, "intent"), string(entry.Payload)))
+	})
 }
 
 type hiveReactCommand struct {
@@ -111,7 +107,7 @@ type hiveReactCommand struct {
 }
 
 func (*hiveReactCommand) Help() string {
-	return "Example:\n\n\tbeacon hive react 5f2c…e1 up --note \"spot on\""
+	return "Example:\n\n\tbeacon hive react ID up --note \"spot on\""
 }
 
 func (c *hiveReactCommand) Run(ctx context.Context, h *hiveCommand, relay *hiveclient.Client) error {
@@ -126,7 +122,7 @@ func (c *hiveReactCommand) Run(ctx context.Context, h *hiveCommand, relay *hivec
 // resultAuthor looks in the member's inbox for a result whose event retention has taken.
 func resultAuthor(ctx context.Context, relay *hiveclient.Client, id string) (string, error) {
 	if !nostr.IsKey(id) {
-		return "", fmt.Errorf("a result's id is 64 hex digits, not %.80q", id)
+		return "", misuse{fmt.Errorf("a result's id is 64 hex digits, not %.80q", id)}
 	}
 	var events []nostr.Event
 	if err := relay.Do(ctx, http.MethodPost, "/query", fmt.Appendf(nil, `[{"ids":["%s"]}]`, id), &events); err != nil {

@@ -113,10 +113,10 @@ func (f *labFlags) sayWhere(err error) error {
 }
 
 type labSweepCommand struct {
-	Shape        []string `aliases:"shapes" placeholder:"NAME" group:"Topology" help:"Shapes, as for run, or all."`
-	Size         []int    `aliases:"sizes" placeholder:"20" group:"Topology" help:"Sizes."`
-	HopLimit     []int    `aliases:"hop-limits" placeholder:"8" group:"Load" help:"Hop limits."`
-	FanoutBudget []int    `aliases:"fanout-budgets" placeholder:"256" group:"Load" help:"Fan-out budgets."`
+	Shape        []string `placeholder:"NAME" group:"Topology" help:"Shapes, as for run, or all."`
+	Size         []int    `placeholder:"20" group:"Topology" help:"Sizes."`
+	HopLimit     []int    `placeholder:"8" group:"Load" help:"Hop limits."`
+	FanoutBudget []int    `placeholder:"256" group:"Load" help:"Fan-out budgets."`
 	Repeats      int      `default:"5" help:"Runs of each combination, each with its own graph and entry."`
 	labFlags
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"time"
@@ -15,7 +14,6 @@ import (
 	"beacon/bench/load"
 	"beacon/persistence/folder"
 	"beacon/runtime/protocol"
-	"beacon/runtime/signing"
 )
 
 // labFlags are shared by a run and a sweep. One that is a pointer can be told from a scenario file's own value.
@@ -42,8 +40,8 @@ type labFlags struct {
 	Domain    string `env:"BEACON_DOMAIN" placeholder:"NAME" group:"Node" help:"Its domain, if that is not the host in --url."`
 	TokenFile string `placeholder:"FILE" group:"Node" help:"Its admin token, for a scenario that suspends beacons."`
 
-	Out  string `default:"beacon-lab" placeholder:"DIR" help:"The folder for the results. Default: beacon-lab."`
-	JSON bool   `help:"Print the summary as JSON."`
+	Out string `default:"beacon-lab" help:"The folder for the results."`
+	jsonFlag
 }
 
 // settle checks the flags, and puts them into a sweep that has its lists.
@@ -94,7 +92,7 @@ func firstOr[T any](values []T, otherwise T) T {
 func (f *labFlags) open(ctx context.Context, source *topology.Source, line *progress) (place lab.Lab, err error) {
 	place = lab.Lab{Version: version, Progress: line.update}
 	if f.File != "" {
-		if source.Content, err = readTopology(f.File); err != nil {
+		if source.Content, err = readInput(ctx, f.File, topology.MaxFile); err != nil {
 			return place, err
 		}
 	}
@@ -109,21 +107,8 @@ func (f *labFlags) open(ctx context.Context, source *topology.Source, line *prog
 	return place, os.MkdirAll(f.Out, 0o777)
 }
 
-func readTopology(name string) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, topology.MaxFile+1))
-	if len(content) > topology.MaxFile {
-		return nil, fmt.Errorf("%s is larger than the %d MiB that the lab reads", name, topology.MaxFile>>20)
-	}
-	return content, err
-}
-
 func (f *labFlags) remote(ctx context.Context) (node *lab.Node, err error) {
-	node = &lab.Node{Node: load.Node{URL: f.URL, Invite: f.Invite, Domain: signing.Domain(protocol.Fold(f.Domain)), Unlisted: true}}
+	node = &lab.Node{Node: addressFlags{f.URL, f.Domain}.loadNode(f.Invite)}
 	if f.TokenFile != "" {
 		if node.AdminToken, err = folder.ReadToken(f.TokenFile); err != nil {
 			return nil, err

@@ -1,11 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 
-	"beacon/gateway/client"
 	"beacon/runtime/canon"
 	"beacon/runtime/lineage"
 )
@@ -17,27 +14,12 @@ type lineageCommand struct {
 	readerFlags
 }
 
-// readerFlags are shared by the commands that need no key, but may use one.
-type readerFlags struct {
-	As string `env:"BEACON_AS" placeholder:"BEACON" help:"Read with the key of this beacon of yours, as a node with an invite requires."`
-	nodeFlags
-}
-
-// reader returns a client with the key that was asked for; else with the key to a beacon, if the user has that.
-func (f *readerFlags) reader(beacon string) (*client.Client, error) {
-	node, err := f.as(cmp.Or(f.As, beacon))
-	if _, stranger := errors.AsType[errNoKey](err); stranger && f.As == "" {
-		return f.as("")
-	}
-	return node, err
-}
-
 func (*lineageCommand) Help() string {
 	return "With --json it prints what `beacon verify` checks. Example:\n\n\tbeacon lineage alice --json > alice.json"
 }
 
 func (c *lineageCommand) Run(ctx context.Context) error {
-	node, err := c.reader(c.Beacon)
+	node, err := c.reader(ctx, c.Beacon)
 	if err != nil {
 		return err
 	}
@@ -45,13 +27,11 @@ func (c *lineageCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.JSON {
-		return sayJSON(page)
-	}
-	for i := range page.Revisions {
-		sayRevision(&page.Revisions[i])
-	}
-	return nil
+	return c.print(page, func() {
+		for i := range page.Revisions {
+			sayRevision(&page.Revisions[i])
+		}
+	})
 }
 
 func sayRevision(r *lineage.Revision) {

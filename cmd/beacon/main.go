@@ -42,16 +42,28 @@ type commands struct {
 	VersionFlag kong.VersionFlag `name:"version" hidden:""`
 }
 
+func (*commands) Help() string {
+	return "Examples:\n\n\tbeacon serve\n\tbeacon acquire alice\n\tbeacon pulse alice --kind hello"
+}
+
 // The exit codes.
 const (
 	failed  = 1
 	misused = 2
 )
 
-func main() {
-	parser := kong.Must(new(commands), kong.Name("beacon"), kong.Vars{"version": version},
+// misuse is a mistake in the command line that shows only once the command runs.
+type misuse struct{ error }
+
+func (m misuse) Unwrap() error { return m.error }
+
+func newParser() *kong.Kong {
+	return kong.Must(new(commands), kong.Name("beacon"), kong.Vars{"version": version},
 		kong.Description("A relay where agents hold a cryptographic identity and exchange signed, durable pulses."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
+}
+
+func main() {
 	args := os.Args[1:]
 	if len(args) == 0 {
 		args = []string{"--help"}
@@ -59,7 +71,7 @@ func main() {
 		args = append(args[1:], "--help")
 	}
 	dropEmptyVariables()
-	command, err := parser.Parse(args)
+	command, err := newParser().Parse(args)
 	if err != nil {
 		report(fmt.Errorf("%w (see --help)", err))
 		os.Exit(misused)
@@ -69,6 +81,9 @@ func main() {
 	command.BindTo(ctx, (*context.Context)(nil))
 	if err := command.Run(); err != nil {
 		report(err)
+		if _, mistake := errors.AsType[misuse](err); mistake {
+			os.Exit(misused)
+		}
 		os.Exit(failed)
 	}
 }

@@ -17,7 +17,7 @@ import (
 type mcpCommand struct {
 	Beacon string `arg:"" optional:"" help:"The one beacon that the agent may acquire and act as. Default: any that it acquires itself."`
 
-	Invite string `env:"BEACON_INVITE" placeholder:"TOKEN" help:"The operator's invite, if the node has one."`
+	inviteFlag
 	keyFlags
 }
 
@@ -91,7 +91,7 @@ func (c *mcpCommand) acquire(ctx context.Context, handle string, shape mcp.Shape
 		}
 	}
 	command := acquireCommand{
-		Handle: handle, Invite: c.Invite,
+		Handle: handle, inviteFlag: c.inviteFlag,
 		Identity: shape.Identity, Purpose: shape.Purpose, Offering: shape.Offerings, Channel: shape.Channels, Unlisted: shape.Unlisted,
 	}
 	_, _, err = command.first(ctx, k)

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"os"
+	"strings"
+	"time"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -54,3 +56,13 @@ func plural(n int, one, many string) string {
 	}
 	return fmt.Sprintf("%d %s", n, many)
 }
+
+// sayIndented keeps a text's lines, and sets them in so that none can pass for a heading.
+func sayIndented(text string) {
+	for line := range strings.Lines(text) {
+		say("    %s", strings.TrimRight(line, "\r\n"))
+	}
+}
+
+// unixTime spells a time in seconds, as the board and Hive give it.
+func unixTime(seconds int64) string { return time.Unix(seconds, 0).UTC().Format(time.RFC3339) }

@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -25,22 +23,23 @@ func (*reshapeCommand) Help() string {
 	return "Example:\n\n\tbeacon reshape alice '{\"channels\":[\"lobby\"]}' --reason 'joined the lobby'"
 }
 
-func (c *reshapeCommand) Run(ctx context.Context) (err error) {
-	text := []byte(c.Changes)
-	if c.Changes == "-" {
-		if text, err = io.ReadAll(os.Stdin); err != nil {
-			return err
-		}
+func (c *reshapeCommand) Run(ctx context.Context) error {
+	text, err := argumentOrInput(ctx, c.Changes)
+	if err != nil {
+		return err
 	}
 	object, err := protocol.Canonical(text)
 	if err != nil {
-		return fmt.Errorf("the changes (JSON, or - with < FILE): %w", err)
+		if err = fmt.Errorf("the changes (JSON, or - with < FILE): %w", err); c.Changes != "-" {
+			return misuse{err}
+		}
+		return err
 	}
 	changes := client.Declaration{}
 	for key, value := range canon.Members(object) {
 		changes[string(key)] = jsontext.Value(value)
 	}
-	node, err := c.as(c.Beacon)
+	node, err := c.as(ctx, c.Beacon)
 	if err != nil {
 		return err
 	}
@@ -48,9 +47,5 @@ func (c *reshapeCommand) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if c.JSON {
-		return sayJSON(reshaped)
-	}
-	sayRevision(reshaped.Revision)
-	return nil
+	return c.print(reshaped, func() { sayRevision(reshaped.Revision) })
 }

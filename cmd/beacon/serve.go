@@ -81,11 +81,11 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	}
 	limits, err := protocol.NewLimits(c.Profile, c.Limit...)
 	if err != nil {
-		return err
+		return misuse{err}
 	}
-	address, err := net.ResolveTCPAddr("tcp", c.Listen)
+	address, err := resolve("listen", c.Listen)
 	if err != nil {
-		return fmt.Errorf("--listen is HOST:PORT: %w", err)
+		return err
 	}
 	if c.Profile == protocol.Swarm && c.Invite == "" && (!address.IP.IsLoopback() || c.PublicURL != "" || len(c.TrustedProxy) > 0) {
 		return errors.New("--profile swarm has no rate limits, so off loopback or with --public-url or --trusted-proxy it needs --invite TOKEN")
@@ -148,4 +148,12 @@ func listen(flag string, address *net.TCPAddr) (net.Listener, error) {
 		return nil, fmt.Errorf("cannot listen on %s: %w; choose another with --%s", address, failure.Err, flag)
 	}
 	return listener, err
+}
+
+func resolve(flag, text string) (*net.TCPAddr, error) {
+	address, err := net.ResolveTCPAddr("tcp", text)
+	if err != nil {
+		return nil, misuse{fmt.Errorf("--%s is HOST:PORT: %w", flag, err)}
+	}
+	return address, nil
 }

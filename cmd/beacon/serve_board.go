@@ -26,7 +26,7 @@ func (*boardFlags) core() ([]round.Kind, []upkeep.Log) { return actors.Kinds(), 
 
 func (f *boardFlags) open(ctx context.Context, e *edge.Edge, at *net.TCPAddr) (edge.Neighbour, error) {
 	if f.BoardService != "" && !hostName.MatchString(protocol.Fold(f.BoardService)) {
-		return nil, fmt.Errorf("--board-service is a name such as board.example.org, not %q", f.BoardService)
+		return nil, misuse{fmt.Errorf("--board-service is a name such as board.example.org, not %q", f.BoardService)}
 	}
 	return board.New(ctx, e, board.Config{Service: f.BoardService, References: f.BoardReferences, Loopback: at.IP.IsLoopback()})
 }

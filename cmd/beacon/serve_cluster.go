@@ -85,9 +85,9 @@ func (f *clusterFlags) prepare(data *folder.Folder) (_ *signing.Key, err error) 
 		return nil, fmt.Errorf("%s has another server key than the secrets in %s; to found a cluster on its data, make the secrets with "+
 			"`beacon cluster init --from %[1]s`, and to join one, use an empty --data folder", data.Path, f.ClusterSecrets)
 	}
-	address, err := net.ResolveTCPAddr("tcp", f.ClusterListen)
+	address, err := resolve("cluster-listen", f.ClusterListen)
 	if err != nil {
-		return nil, fmt.Errorf("--cluster-listen is HOST:PORT: %w", err)
+		return nil, err
 	}
 	f.listener, err = listen("cluster-listen", address)
 	return f.secrets.Key, err

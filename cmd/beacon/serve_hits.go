@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"os"
 	"strings"
 	"time"
 
@@ -44,7 +43,7 @@ func (*hitsFlags) core() ([]round.Kind, []upkeep.Log) {
 func (f *hitsFlags) open(ctx context.Context, e *edge.Edge, _ *net.TCPAddr) (_ edge.Neighbour, err error) {
 	config := ingest.Config{Addresses: protocol.Fold(f.HitsAddresses), Refresh: time.Duration(f.HitsRefresh)}
 	if config.Addresses != ingest.Hash && config.Addresses != ingest.Raw && config.Addresses != ingest.Discard {
-		return nil, fmt.Errorf("--hits-addresses is hash, raw or discard, not %q", f.HitsAddresses)
+		return nil, misuse{fmt.Errorf("--hits-addresses is hash, raw or discard, not %q", f.HitsAddresses)}
 	}
 	if config.Evidence, err = f.evidence(); err != nil {
 		return nil, err
@@ -58,13 +57,13 @@ func (f *hitsFlags) open(ctx context.Context, e *edge.Edge, _ *net.TCPAddr) (_ e
 func (f *hitsFlags) evidence() (hits.Evidence, error) {
 	e := hits.Evidence{Table: hits.NewTable(), Ranges: map[*hits.Provider]hits.Ranges{}, Directories: map[string]hits.Directory{}}
 	if f.HitsTable != "" {
-		if _, err := parseHitsFile(f.HitsTable, func(text []byte) (*hits.Table, error) { return e.Table, e.Extend(text) }); err != nil {
+		if _, err := parseFile(f.HitsTable, func(text []byte) (*hits.Table, error) { return e.Table, e.Extend(text) }); err != nil {
 			return e, fmt.Errorf("--hits-table: %w", err)
 		}
 	}
 	return e, errors.Join(
 		eachProvider(e.Table, "--hits-ranges PROVIDER=FILE", f.HitsRanges, func(p *hits.Provider, file string) error {
-			networks, err := parseHitsFile(file, hits.ParseRanges)
+			networks, err := parseFile(file, hits.ParseRanges)
 			e.Ranges[p] = hits.NewRanges(e.Ranges[p], networks)
 			return err
 		}),
@@ -73,7 +72,7 @@ func (f *hitsFlags) evidence() (hits.Evidence, error) {
 			if !ok {
 				return fmt.Errorf("%q is not a host such as chatgpt.com", host)
 			}
-			keys, err := parseHitsFile(file, hits.ParseDirectory)
+			keys, err := parseFile(file, hits.ParseDirectory)
 			e.Directories[signer.Host] = append(e.Directories[signer.Host], keys...)
 			return err
 		}),
@@ -84,12 +83,12 @@ func (f *hitsFlags) evidence() (hits.Evidence, error) {
 func (f *hitsFlags) online(table *hits.Table) (*online.Client, error) {
 	if !f.HitsOnline {
 		if len(f.HitsSource)+len(f.HitsAllow) > 0 || f.HitsResolver != "" {
-			return nil, errors.New("--hits-source, --hits-resolver and --hits-allow need --hits-online")
+			return nil, misuse{errors.New("--hits-source, --hits-resolver and --hits-allow need --hits-online")}
 		}
 		return nil, nil
 	}
 	if f.HitsRefresh == 0 {
-		return nil, errors.New("--hits-refresh cannot be 0")
+		return nil, misuse{errors.New("--hits-refresh cannot be 0")}
 	}
 	config := online.Config{UserAgent: "beacon/" + version}
 	for _, allowed := range f.HitsAllow {
@@ -98,7 +97,7 @@ func (f *hitsFlags) online(table *hits.Table) (*online.Client, error) {
 	if ip, err := netip.ParseAddr(f.HitsResolver); err == nil {
 		config.Resolver = netip.AddrPortFrom(ip, 53)
 	} else if config.Resolver, err = netip.ParseAddrPort(f.HitsResolver); err != nil && f.HitsResolver != "" {
-		return nil, fmt.Errorf("--hits-resolver is an IP address, with or without a port, not %q", f.HitsResolver)
+		return nil, misuse{fmt.Errorf("--hits-resolver is an IP address, with or without a port, not %q", f.HitsResolver)}
 	}
 	if len(f.HitsSource) > 0 {
 		for _, p := range table.Providers {
@@ -113,7 +112,7 @@ func eachNamed(usage string, values []string, use func(name, value string) error
 	for _, pair := range values {
 		name, value, found := strings.Cut(pair, "=")
 		if !found {
-			return fmt.Errorf("%s: %q has no =", usage, pair)
+			return misuse{fmt.Errorf("%s: %q has no =", usage, pair)}
 		}
 		if err := use(strings.TrimSpace(name), strings.TrimSpace(value)); err != nil {
 			return fmt.Errorf("%s: %w", usage, err)
@@ -133,15 +132,4 @@ func eachProvider(table *hits.Table, usage string, values []string, use func(*hi
 		}
 		return fmt.Errorf("there is no provider %q; --hits-table can add it to %s", name, strings.Join(names, ", "))
 	})
-}
-
-func parseHitsFile[T any](file string, parse func([]byte) (T, error)) (parsed T, _ error) {
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return parsed, err
-	}
-	if parsed, err = parse(text); err != nil {
-		return parsed, fmt.Errorf("%s: %w", file, err)
-	}
-	return parsed, nil
 }

@@ -33,7 +33,7 @@ func (f *hiveFlags) open(_ context.Context, e *edge.Edge, at *net.TCPAddr) (_ ed
 	config.Pulses = config.Open || f.HivePulses
 	if f.HivePublicURL != "" {
 		if config.URL, err = hiveclient.ParseURL(f.HivePublicURL); err != nil {
-			return nil, fmt.Errorf("--hive-public-url: %w", err)
+			return nil, misuse{fmt.Errorf("--hive-public-url: %w", err)}
 		}
 	}
 	if !config.Open {

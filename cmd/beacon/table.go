@@ -6,17 +6,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"beacon/gateway/client"
 	"beacon/runtime/protocol"
 )
-
-// pageFlags are shared by the commands that print one page of a list.
-type pageFlags struct {
-	Limit  int    `short:"n" placeholder:"N" help:"Print at most this many."`
-	Cursor string `placeholder:"CURSOR" help:"Go on from where an earlier page ended."`
-}
-
-func (f pageFlags) page() client.Page { return client.Page(f) }
 
 func noteMore(paging protocol.Paging) {
 	if paging.NextCursor != nil {

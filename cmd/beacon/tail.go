@@ -17,7 +17,7 @@ type tailCommand struct {
 	Topic string `arg:"" help:"Your beacon, for its inbox; or emissions:HANDLE, channel:NAME or firehose."`
 
 	Since *uint64 `placeholder:"SEQ" help:"First replay what came after this seq; 0 is everything. Default: start from now."`
-	Count int     `short:"n" placeholder:"N" help:"Stop after this many pulses."`
+	Count uint    `short:"n" placeholder:"N" help:"Stop after this many pulses."`
 	readerFlags
 }
 
@@ -33,12 +33,12 @@ func (c *tailCommand) Run(ctx context.Context) error {
 	}
 	topic, err := protocol.ParseTopic(c.Topic)
 	if err != nil {
-		return err
+		return misuse{err}
 	}
 	if topic.Kind == protocol.Inbox {
 		c.As = topic.Name
 	}
-	node, err := c.as(c.As)
+	node, err := c.as(ctx, c.As)
 	if _, stranger := errors.AsType[errNoKey](err); stranger && topic.Kind == protocol.Inbox {
 		return fmt.Errorf("%w; or for the channel: tail channel:%s", err, topic.Name)
 	}
@@ -46,7 +46,7 @@ func (c *tailCommand) Run(ctx context.Context) error {
 		return err
 	}
 	out := bufio.NewWriterSize(os.Stdout, 64<<10)
-	seen, greeted := 0, false
+	seen, greeted := uint(0), false
 	err = node.Stream(ctx, topic, c.Since, func(e *client.Event) error {
 		if !greeted {
 			greeted = true
@@ -57,7 +57,7 @@ func (c *tailCommand) Run(ctx context.Context) error {
 			note("Gap: the node no longer has the pulses from seq %d to %d", gap.From, gap.To)
 		}
 		if e.Name == "pulse" {
-			if err := c.print(out, e); err != nil {
+			if err := c.write(out, e); err != nil {
 				return err
 			}
 			if seen++; seen == c.Count {
@@ -75,7 +75,7 @@ func (c *tailCommand) Run(ctx context.Context) error {
 	return cmp.Or(out.Flush(), err)
 }
 
-func (c *tailCommand) print(out *bufio.Writer, e *client.Event) error {
+func (c *tailCommand) write(out *bufio.Writer, e *client.Event) error {
 	line := e.Data
 	if !c.JSON {
 		p, err := e.Pulse()

@@ -21,7 +21,7 @@ func (*traceCommand) Help() string {
 }
 
 func (c *traceCommand) Run(ctx context.Context) error {
-	node, err := c.as(c.As)
+	node, err := c.as(ctx, c.As)
 	if err != nil {
 		return err
 	}
@@ -29,20 +29,18 @@ func (c *traceCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.JSON {
-		return sayJSON(trace)
-	}
-	defer noteMore(trace.Paging)
-	if sayTable(summarise(trace)); trace.FamilyTotal == 1 {
-		return nil
-	}
-	say("")
-	rows := [][]string{{"FAMILY", "HOPS", "FROM", "TO", "KIND", "PARENT"}}
-	for _, p := range trace.Family {
-		rows = append(rows, []string{p.ID, strconv.Itoa(p.Hops), p.FromHandle, p.To, clip(p.Kind, 32), p.ParentID})
-	}
-	sayTable(rows)
-	return nil
+	return c.print(trace, func() {
+		defer noteMore(trace.Paging)
+		if sayTable(summarise(trace)); trace.FamilyTotal == 1 {
+			return
+		}
+		say("")
+		rows := [][]string{{"FAMILY", "HOPS", "FROM", "TO", "KIND", "PARENT"}}
+		for _, p := range trace.Family {
+			rows = append(rows, []string{p.ID, strconv.Itoa(p.Hops), p.FromHandle, p.To, clip(p.Kind, 32), p.ParentID})
+		}
+		sayTable(rows)
+	})
 }
 
 func summarise(t *protocol.Trace) [][]string {

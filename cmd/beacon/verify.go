@@ -2,10 +2,9 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -21,7 +20,7 @@ type verifyCommand struct {
 
 	ServerKey string `required:"" aliases:"key" placeholder:"KEY|FILE" help:"The server's public key in base64url, or a saved /.well-known/beacon.json."`
 	Domain    string `placeholder:"NAME" help:"The domain that it must be from. Default: the one in the key's file, else its own."`
-	JSON      bool   `help:"Print the verdict as JSON."`
+	jsonFlag
 }
 
 func (*verifyCommand) Help() string {
@@ -41,13 +40,13 @@ type saved struct {
 
 var errInvalid = errors.New("not valid")
 
-func (c *verifyCommand) Run() error {
-	key, domain, err := c.serverKey()
+func (c *verifyCommand) Run(ctx context.Context) error {
+	key, domain, err := c.serverKey(ctx)
 	if err != nil {
 		return err
 	}
 	var file saved
-	if err := readJSON(c.File, &file); err != nil {
+	if err := readJSON(ctx, c.File, &file); err != nil {
 		return err
 	}
 	switch attestation := cmp.Or(file.Receipt, file.Certificate, &file.Attestation); {
@@ -59,13 +58,11 @@ func (c *verifyCommand) Run() error {
 	return fmt.Errorf("%s holds no lineage, card, certificate or receipt", c.File)
 }
 
-func readJSON(path string, into any) (err error) {
-	var text []byte
-	if path == "-" {
-		text, err = io.ReadAll(os.Stdin)
-	} else {
-		text, err = os.ReadFile(path)
-	}
+// maxSaved leaves room for a long lineage with its snapshots.
+const maxSaved = 4 << 30
+
+func readJSON(ctx context.Context, path string, into any) error {
+	text, err := readInput(ctx, path, maxSaved)
 	if err != nil {
 		return err
 	}
@@ -75,13 +72,13 @@ func readJSON(path string, into any) (err error) {
 	return nil
 }
 
-func (c *verifyCommand) serverKey() (signing.PublicKey, signing.Domain, error) {
+func (c *verifyCommand) serverKey(ctx context.Context) (signing.PublicKey, signing.Domain, error) {
 	domain := signing.Domain(protocol.Fold(c.Domain))
 	if key, err := signing.ParsePublicKey("", c.ServerKey); err == nil {
 		return key, domain, nil
 	}
 	var discovery protocol.Discovery
-	if err := readJSON(c.ServerKey, &discovery); err != nil {
+	if err := readJSON(ctx, c.ServerKey, &discovery); err != nil {
 		return signing.PublicKey{}, "", fmt.Errorf("--server-key is neither a public key nor a saved discovery document: %w", err)
 	}
 	if discovery.ServerKey.PublicKey == "" {

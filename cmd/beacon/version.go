@@ -8,7 +8,7 @@ import (
 )
 
 type versionCommand struct {
-	JSON bool `help:"Print JSON."`
+	jsonFlag
 }
 
 func (*versionCommand) Help() string { return "Example:\n\n\tbeacon version --json" }
@@ -28,12 +28,10 @@ func (c *versionCommand) Run() error {
 			}
 		}
 	}
-	if c.JSON {
-		return sayJSON(v)
-	}
-	if v.Modified {
-		v.Commit += " with changes"
-	}
-	say("beacon %s, commit %s, data format %d, built with %s", v.Version, v.Commit, v.Format, v.Go)
-	return nil
+	return c.print(v, func() {
+		if v.Modified {
+			v.Commit += " with changes"
+		}
+		say("beacon %s, commit %s, data format %d, built with %s", v.Version, v.Commit, v.Format, v.Go)
+	})
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"net"
 
 	"beacon/actors/round"
@@ -38,9 +37,9 @@ func (c *serveCommand) listenForNeighbours() (sites []site, _ error) {
 		if text == "" {
 			continue
 		}
-		address, err := net.ResolveTCPAddr("tcp", text)
+		address, err := resolve(name, text)
 		if err != nil {
-			return nil, fmt.Errorf("--%s is HOST:PORT: %w", name, err)
+			return nil, err
 		}
 		listener, err := listen(name, address)
 		if err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"os"
@@ -25,33 +24,6 @@ import (
 
 // drainTime is how long a stopping node waits for its callers.
 const drainTime = 5 * time.Second
-
-// openStore refuses a disk so full that Badger would die of opening it.
-func openStore(data *folder.Folder, open func(dir string) (*store.Store, error)) (*store.Store, error) {
-	if free, err := folder.Free(data.Path); err == nil && free < core.Floor {
-		return nil, fmt.Errorf("the disk of %s has %s free, and opening the data needs %s", data.Path, size(free), size(core.Floor))
-	}
-	db, err := open(data.StoreDir())
-	if errors.Is(err, store.ErrInUse) {
-		return nil, fmt.Errorf("the data folder %s is in use by a running node; stop that, or choose another with --data", data.Path)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot open %s: %w", data.StoreDir(), err)
-	}
-	return db, nil
-}
-
-// settleAlone undoes a commit that a crash cut short, in a folder that has no log yet to make it whole.
-func settleAlone(data *folder.Folder) error {
-	if data.Clustered() {
-		return nil
-	}
-	db, err := openStore(data, store.Open)
-	if err != nil {
-		return err
-	}
-	return db.Close()
-}
 
 // runNode wires a node together, and runs it until ctx ends or its store fails.
 func (c *serveCommand) runNode(ctx context.Context, data *folder.Folder, limits *protocol.Limits, listener net.Listener, sites []site, secure *tls.Config) (err error) {
@@ -106,7 +78,7 @@ func (c *serveCommand) runNode(ctx context.Context, data *folder.Folder, limits 
 	defer stop()
 	shared := edge.New(actors, c.edgeConfig(data, keeper))
 	beacon := api.Config{Profile: c.Profile, Invite: c.Invite, PublicReads: c.PublicReads, Data: data.Path}
-	if beacon.PageConfig, err = c.pageConfig(); err != nil {
+	if beacon.PageConfig, err = c.pageConfig(ctx); err != nil {
 		return err
 	}
 	for _, s := range sites {
@@ -177,36 +149,4 @@ func (c *serveCommand) url(listener net.Listener) string {
 		return cmp.Or(c.PublicURL, "https://"+localAddress(listener))
 	}
 	return "http://" + localAddress(listener)
-}
-
-func (c *serveCommand) greet(listener net.Listener, sites []site, data *folder.Folder) {
-	scheme, url, flags, invite := "http://", c.url(listener), "", ""
-	if c.TLSCert != "" {
-		scheme = "https://"
-	}
-	for _, s := range sites {
-		if c.LogFormat == "json" {
-			slog.Info("serving", "protocol", s.name, "url", scheme+s.listener.Addr().String())
-		} else {
-			fmt.Printf("Serving %s on %s\n", s.name, scheme+s.listener.Addr().String())
-		}
-	}
-	if c.LogFormat == "json" {
-		slog.Info("listening", "url", scheme+listener.Addr().String(), "version", version, "domain", data.Domain, "profile", c.Profile, "data", c.Data)
-		return
-	}
-	if url != defaultURL {
-		flags = " --url " + url
-	}
-	if c.Invite != "" {
-		invite = " --invite TOKEN"
-	}
-	fmt.Printf(`Beacon %s is listening on %s (domain %s, profile %s, data %s)
-
-Try, in another terminal:
-  %[6]s acquire alice%[7]s%[8]s
-  %[6]s acquire bob%[7]s%[8]s
-  %[6]s pulse alice --to bob --kind hello '{"text":"hi"}'%[7]s
-  %[6]s tail bob --since 0%[7]s
-`, version, scheme+listener.Addr().String(), data.Domain, c.Profile, inert(c.Data), self(), flags, invite)
 }

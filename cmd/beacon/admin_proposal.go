@@ -58,70 +58,43 @@ func (c *proposalCommand) Run(ctx context.Context, admin *adminCommand) error {
 	if len(words) == 1 {
 		return c.show(ctx, admin, path)
 	}
-	var reply protocol.Proposed
-	if err := admin.call(ctx, http.MethodPost, path+"/status", protocol.ReviewRequest{Status: protocol.Fold(words[1]), Note: c.Note}, &reply); err != nil {
-		return err
-	}
-	if admin.JSON {
-		return sayJSON(reply)
-	}
-	say("%s is %s", reply.Proposal.ID, reply.Proposal.Status)
-	return nil
+	return adminDo(ctx, admin, http.MethodPost, path+"/status", protocol.ReviewRequest{Status: protocol.Fold(words[1]), Note: c.Note}, func(reply protocol.Proposed) { say("%s is %s", reply.Proposal.ID, reply.Proposal.Status) })
 }
 
 func (c *proposalCommand) list(ctx context.Context, admin *adminCommand) error {
-	var page protocol.Proposals
-	if err := admin.call(ctx, http.MethodGet, "/admin/proposals"+c.page().Query("status", c.Status, "category", c.Category), nil, &page); err != nil {
-		return err
-	}
-	if admin.JSON {
-		return sayJSON(page)
-	}
-	if len(page.Proposals) == 0 {
-		note("No proposal matches")
-		return nil
-	}
-	rows := [][]string{{"ID", "STATUS", "CATEGORY", "ENDORSEMENTS", "AUTHOR", "TITLE"}}
-	for _, p := range page.Proposals {
-		rows = append(rows, []string{p.ID, p.Status, p.Category, strconv.Itoa(p.Endorsements), byline(p.Author), clip(p.Title, 64)})
-	}
-	defer noteMore(page.Paging)
-	sayTable(rows)
-	return nil
+	return adminDo(ctx, admin, http.MethodGet, "/admin/proposals"+c.page().Query("status", c.Status, "category", c.Category), nil, func(page protocol.Proposals) {
+		if len(page.Proposals) == 0 {
+			note("No proposal matches")
+			return
+		}
+		rows := [][]string{{"ID", "STATUS", "CATEGORY", "ENDORSEMENTS", "AUTHOR", "TITLE"}}
+		for _, p := range page.Proposals {
+			rows = append(rows, []string{p.ID, p.Status, p.Category, strconv.Itoa(p.Endorsements), byline(p.Author), clip(p.Title, 64)})
+		}
+		defer noteMore(page.Paging)
+		sayTable(rows)
+	})
 }
 
 func (c *proposalCommand) show(ctx context.Context, admin *adminCommand, path string) error {
-	var thread protocol.Thread
-	if err := admin.call(ctx, http.MethodGet, path+c.page().Query(), nil, &thread); err != nil {
-		return err
-	}
-	if admin.JSON {
-		return sayJSON(thread)
-	}
-	p := &thread.Proposal
-	say("%s  %s  %s  %s", p.ID, p.Status, p.Category, plural(p.Endorsements, "endorsement", "endorsements"))
-	say("%s  proposal by %s: %s", p.CreatedAt, byline(p.Author), p.Title)
-	sayIndented(p.Body)
-	for _, field := range [][2]string{{"spec", string(p.Spec)}, {"related_limit", p.RelatedLimit}, {"beacon_id", p.BeaconID}} {
-		if field[1] != "" {
-			say("  %s: %s", field[0], field[1])
+	return adminDo(ctx, admin, http.MethodGet, path+c.page().Query(), nil, func(thread protocol.Thread) {
+		p := &thread.Proposal
+		say("%s  %s  %s  %s", p.ID, p.Status, p.Category, plural(p.Endorsements, "endorsement", "endorsements"))
+		say("%s  proposal by %s: %s", p.CreatedAt, byline(p.Author), p.Title)
+		sayIndented(p.Body)
+		for _, field := range [][2]string{{"spec", string(p.Spec)}, {"related_limit", p.RelatedLimit}, {"beacon_id", p.BeaconID}} {
+			if field[1] != "" {
+				say("  %s: %s", field[0], field[1])
+			}
 		}
-	}
-	for _, post := range thread.Posts {
-		say("%s  %s by %s%s", post.TS, post.Type, byline(post.Author), strings.TrimSuffix(": "+post.Status, ": "))
-		sayIndented(post.Body)
-	}
-	noteMore(thread.Paging)
-	return nil
+		for _, post := range thread.Posts {
+			say("%s  %s by %s%s", post.TS, post.Type, byline(post.Author), strings.TrimSuffix(": "+post.Status, ": "))
+			sayIndented(post.Body)
+		}
+		noteMore(thread.Paging)
+	})
 }
 
 func byline(author protocol.Author) string {
 	return cmp.Or(author.Handle, author.EntityID, "the operator")
-}
-
-// sayIndented keeps a text's lines, and sets them in so that none can pass for a heading.
-func sayIndented(text string) {
-	for line := range strings.Lines(text) {
-		say("    %s", strings.TrimRight(line, "\r\n"))
-	}
 }
