@@ -48,5 +48,7 @@ func (c *backupCommand) Run(ctx context.Context, admin *adminCommand) error {
 		File  string `json:"file"`
 		Bytes int64  `json:"bytes"`
 		Seq   uint64 `json:"seq"`
-	}{c.File, int64(copied.bytes), header.Seq}, func() { say("Wrote %s (%s), with everything up to seq %d", c.File, copied.bytes, header.Seq) })
+	}{c.File, int64(copied.bytes), header.Seq}, func() {
+		say("Wrote %s (%s), with everything up to seq %d", c.File, copied.bytes, header.Seq)
+	})
 }

@@ -81,5 +81,7 @@ func (*beaconActCommand) Help() string {
 }
 
 func (c *beaconActCommand) Run(ctx context.Context, admin *adminCommand, invoked *kong.Context) error {
-	return adminDo(ctx, admin, http.MethodPost, c.path("beacons")+"/"+invoked.Selected().Name, protocol.Reasoned(c.reasoned), func(reply protocol.Grant) { say("%s is %s", reply.Beacon.Handle, reply.Beacon.Status) })
+	return adminDo(ctx, admin, http.MethodPost, c.path("beacons")+"/"+invoked.Selected().Name, protocol.Reasoned(c.reasoned), func(reply protocol.Grant) {
+		say("%s is %s", reply.Beacon.Handle, reply.Beacon.Status)
+	})
 }

@@ -75,5 +75,7 @@ type boardDismissCommand struct{ boardMessage }
 func (*boardDismissCommand) Help() string { return "Example:\n\n\tbeacon admin board dismiss ID" }
 
 func (c *boardDismissCommand) Run(ctx context.Context, admin *adminCommand) error {
-	return adminDo(ctx, admin, http.MethodPost, c.path()+"/dismiss", nil, func(board.Result) { say("Closed the reports about %s", c.ID) })
+	return adminDo(ctx, admin, http.MethodPost, c.path()+"/dismiss", nil, func(board.Result) {
+		say("Closed the reports about %s", c.ID)
+	})
 }

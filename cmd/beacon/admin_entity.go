@@ -104,5 +104,7 @@ func (c *trustCommand) Run(ctx context.Context, admin *adminCommand) error {
 }
 
 func (c *adminCommand) changeEntity(ctx context.Context, path string, request any) error {
-	return adminDo(ctx, c, http.MethodPost, path, request, func(reply protocol.Grant) { say("%s is %s", reply.Entity.Handle, reply.Entity.Trust) })
+	return adminDo(ctx, c, http.MethodPost, path, request, func(reply protocol.Grant) {
+		say("%s is %s", reply.Entity.Handle, reply.Entity.Trust)
+	})
 }

@@ -89,7 +89,9 @@ func (c *revokeSiteKeyCommand) Run(ctx context.Context, admin *adminCommand) err
 	if _, err := strconv.ParseUint(id, 16, 64); err != nil || len(id) != hits.KeyIDLength {
 		id = hits.HashKey(id)[:hits.KeyIDLength] // a key must not go into a URL
 	}
-	return adminDo(ctx, admin, http.MethodPost, fmt.Sprintf("/admin/hits/keys/%s/revoke", id), nil, func(key hits.Key) { say("Key %s, for %s, is revoked", key.ID, strings.Join(key.Hosts, ", ")) })
+	return adminDo(ctx, admin, http.MethodPost, fmt.Sprintf("/admin/hits/keys/%s/revoke", id), nil, func(key hits.Key) {
+		say("Key %s, for %s, is revoked", key.ID, strings.Join(key.Hosts, ", "))
+	})
 }
 
 type endRestoreCommand struct{}
@@ -99,5 +101,7 @@ func (endRestoreCommand) Help() string {
 }
 
 func (endRestoreCommand) Run(ctx context.Context, admin *adminCommand) error {
-	return adminDo(ctx, admin, http.MethodPost, "/admin/hits/end-restore", nil, func(hits.Keys) { say("Unknown keys get 401 from now on") })
+	return adminDo(ctx, admin, http.MethodPost, "/admin/hits/end-restore", nil, func(hits.Keys) {
+		say("Unknown keys get 401 from now on")
+	})
 }

@@ -58,11 +58,15 @@ func (c *proposalCommand) Run(ctx context.Context, admin *adminCommand) error {
 	if len(words) == 1 {
 		return c.show(ctx, admin, path)
 	}
-	return adminDo(ctx, admin, http.MethodPost, path+"/status", protocol.ReviewRequest{Status: protocol.Fold(words[1]), Note: c.Note}, func(reply protocol.Proposed) { say("%s is %s", reply.Proposal.ID, reply.Proposal.Status) })
+	review := protocol.ReviewRequest{Status: protocol.Fold(words[1]), Note: c.Note}
+	return adminDo(ctx, admin, http.MethodPost, path+"/status", review, func(reply protocol.Proposed) {
+		say("%s is %s", reply.Proposal.ID, reply.Proposal.Status)
+	})
 }
 
 func (c *proposalCommand) list(ctx context.Context, admin *adminCommand) error {
-	return adminDo(ctx, admin, http.MethodGet, "/admin/proposals"+c.page().Query("status", c.Status, "category", c.Category), nil, func(page protocol.Proposals) {
+	query := c.page().Query("status", c.Status, "category", c.Category)
+	return adminDo(ctx, admin, http.MethodGet, "/admin/proposals"+query, nil, func(page protocol.Proposals) {
 		if len(page.Proposals) == 0 {
 			note("No proposal matches")
 			return
@@ -71,8 +75,8 @@ func (c *proposalCommand) list(ctx context.Context, admin *adminCommand) error {
 		for _, p := range page.Proposals {
 			rows = append(rows, []string{p.ID, p.Status, p.Category, strconv.Itoa(p.Endorsements), byline(p.Author), clip(p.Title, 64)})
 		}
-		defer noteMore(page.Paging)
 		sayTable(rows)
+		noteMore(page.Paging)
 	})
 }
 

@@ -41,7 +41,7 @@ func (c *discoverCommand) Run(ctx context.Context) error {
 				b.Handle, b.Kind, b.LastActiveAt.String(), clip(b.Identity, 24), clip(strings.Join(b.Offerings, ","), 32), clip(b.Purpose, 48),
 			})
 		}
-		defer noteMore(page.Paging)
 		sayTable(rows)
+		noteMore(page.Paging)
 	})
 }
