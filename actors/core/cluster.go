@@ -35,6 +35,7 @@ type membership struct {
 const (
 	// leaderWait is how long a request waits for an election.
 	leaderWait = 2 * time.Second
+	retryAfter = 20 * time.Millisecond
 	// A node tries a barrier every probeEvery, and is cut off when none has held for cutOffAfter.
 	probeEvery  = 250 * time.Millisecond
 	cutOffAfter = 3 * time.Second
@@ -56,12 +57,13 @@ func (c *Core) Fresh(context.Context) error {
 	if c.Cluster == nil {
 		return nil
 	}
-	if err := c.CutOff(); err != nil {
-		return err
-	}
-	if c.await() != nil {
+	// A barrier that its leader's end cuts short is tried under the next.
+	for began, e := time.Now(), c.await(); e != nil; e = c.await() {
 		if _, err := c.barrier.Do(); err == nil {
 			return nil
+		}
+		if time.Sleep(retryAfter); time.Since(began) > leaderWait {
+			break
 		}
 	}
 	return cmp.Or[error](c.CutOff(), protocol.Retry("the node cannot tell just now whether its data is current"))
@@ -156,7 +158,7 @@ func (c *Core) runMember(ctx context.Context) error {
 		}
 		select {
 		case <-reign.Done():
-		case <-time.After(20 * time.Millisecond):
+		case <-time.After(retryAfter):
 		}
 		end(nil)
 	}

@@ -78,7 +78,7 @@ type Unmute struct {
 type community struct {
 	env     *round.Env
 	key     *nostr.Key
-	recent  recent
+	recent  round.Recent[[]byte]    // nil for a deletion
 	buckets map[string]*hive.Bucket // by key
 	swept   time.Time
 }
@@ -97,7 +97,7 @@ func (a *community) Receive(ctx actor.Context) {
 func (a *community) decide(change *round.Change) error {
 	view := system.Must(a.env.Store.View())
 	defer view.Close()
-	a.recent.forget(change.Horizon)
+	a.recent.Forget(change.Horizon)
 	d := &decision{community: a, change: change, view: hivestore.View{View: view}, now: change.Now.Std()}
 	switch step := change.Step().(type) {
 	case Found:

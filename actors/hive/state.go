@@ -12,35 +12,6 @@ import (
 // A community's state grows without bound, so the actor cannot load it when it wakes. It reads single keys through a
 // view instead, behind those of its own writes that a view may not show yet.
 
-// recent is the writes that are newer than the oldest view.
-type recent struct {
-	values map[string]written
-	order  []written // oldest first
-}
-
-type written struct {
-	key   string
-	value []byte // nil for a deletion
-	round uint64
-}
-
-func (r *recent) remember(w store.Write, round uint64) {
-	if r.values == nil {
-		r.values = map[string]written{}
-	}
-	latest := written{string(w.Key), w.Value, round}
-	r.values[latest.key], r.order = latest, append(r.order, latest)
-}
-
-func (r *recent) forget(horizon uint64) {
-	for len(r.order) > 0 && r.order[0].round <= horizon {
-		if key := r.order[0].key; r.values[key].round <= horizon {
-			delete(r.values, key)
-		}
-		r.order[0], r.order = written{}, r.order[1:]
-	}
-}
-
 // decision is the community while it holds one change.
 type decision struct {
 	*community
@@ -52,8 +23,8 @@ type decision struct {
 
 // Value implements hivestore.Values.
 func (d *decision) Value(key store.Key) []byte {
-	if w, is := d.recent.values[string(key)]; is {
-		return w.value
+	if value, recent := d.recent.Get(string(key)); recent {
+		return value
 	}
 	return d.view.Value(key)
 }
@@ -62,7 +33,7 @@ func (d *decision) write(writes ...store.Write) {
 	d.change.Write(writes...)
 	for _, w := range writes {
 		if hivestore.Consulted(w.Key) {
-			d.recent.remember(w, d.change.Number)
+			d.recent.Remember(string(w.Key), w.Value, d.change.Number)
 		}
 	}
 }

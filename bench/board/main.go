@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"regexp"
-	"syscall"
 
 	"github.com/alecthomas/kong"
 
@@ -35,18 +33,10 @@ func (o *options) Validate() error {
 
 func main() {
 	var o options
-	command := kong.Parse(&o, kong.Name("board"), kong.Description("Time the board. Example: go run ./bench/board --stored 100000"))
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	command.FatalIfErrorf(o.run(ctx))
+	host.Main(&o, o.run, kong.Name("board"), kong.Description("Time the board. Example: go run ./bench/board --stored 100000"))
 }
 
-func (o *options) run(ctx context.Context) error {
-	binary, remove, err := host.Build(ctx)
-	if err != nil {
-		return err
-	}
-	defer remove()
+func (o *options) run(ctx context.Context, binary string) error {
 	o.binary = binary
 	fmt.Printf("%s.\n\n| Measure | Figure |\n| --- | --- |\n", host.Hardware())
 	if err := o.rates(ctx); err != nil {

@@ -5,11 +5,9 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 
 	"github.com/alecthomas/kong"
 
@@ -37,18 +35,10 @@ func (o *options) Validate() error {
 
 func main() {
 	var o options
-	command := kong.Parse(&o, kong.Name("hits"), kong.Description("Time crawler-hit ingest and its report. Example: go run ./bench/hits --stored 100000"))
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	command.FatalIfErrorf(o.run(ctx))
+	host.Main(&o, o.run, kong.Name("hits"), kong.Description("Time crawler-hit ingest and its report. Example: go run ./bench/hits --stored 100000"))
 }
 
-func (o *options) run(ctx context.Context) error {
-	binary, remove, err := host.Build(ctx)
-	if err != nil {
-		return err
-	}
-	defer remove()
+func (o *options) run(ctx context.Context, binary string) error {
 	o.binary = binary
 	fmt.Printf("%s.\n\n| Measure | Figure |\n| --- | --- |\n", host.Hardware())
 	if err := o.ingest(ctx); err != nil {

@@ -9,11 +9,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"os/signal"
 	"regexp"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -44,18 +41,10 @@ func (o *options) Validate() error {
 
 func main() {
 	var o options
-	command := kong.Parse(&o, kong.Name("hive"), kong.Description("Time the Hive relay. Example: go run ./bench/hive --stored 100000"))
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	command.FatalIfErrorf(o.run(ctx))
+	host.Main(&o, o.run, kong.Name("hive"), kong.Description("Time the Hive relay. Example: go run ./bench/hive --stored 100000"))
 }
 
-func (o *options) run(ctx context.Context) error {
-	binary, remove, err := host.Build(ctx)
-	if err != nil {
-		return err
-	}
-	defer remove()
+func (o *options) run(ctx context.Context, binary string) (err error) {
 	o.binary = binary
 	fmt.Printf("%s.\n", host.Hardware())
 	if o.Events > 0 {

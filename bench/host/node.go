@@ -16,8 +16,8 @@ import (
 	"beacon/persistence/folder"
 )
 
-// Build compiles beacon into a new temporary folder, and returns with it the function that removes that.
-func Build(ctx context.Context) (binary string, remove func(), err error) {
+// build compiles beacon into a new temporary folder, and returns with it the function that removes that.
+func build(ctx context.Context) (binary string, remove func(), err error) {
 	dir, err := os.MkdirTemp("", "beacon-bench-")
 	if err != nil {
 		return "", nil, err

@@ -5,10 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -33,18 +30,10 @@ func (o *options) Validate() error {
 
 func main() {
 	var o options
-	command := kong.Parse(&o, kong.Name("mcp"), kong.Description("Time the MCP tools. Example: go run ./bench/mcp --beacons 10000"))
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	command.FatalIfErrorf(o.run(ctx))
+	host.Main(&o, o.run, kong.Name("mcp"), kong.Description("Time the MCP tools. Example: go run ./bench/mcp --beacons 10000"))
 }
 
-func (o *options) run(ctx context.Context) error {
-	binary, remove, err := host.Build(ctx)
-	if err != nil {
-		return err
-	}
-	defer remove()
+func (o *options) run(ctx context.Context, binary string) error {
 	empty, err := o.measure(ctx, binary, 0)
 	if err != nil {
 		return err

@@ -7,8 +7,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -25,18 +23,10 @@ type options struct {
 
 func main() {
 	var o options
-	command := kong.Parse(&o, kong.Name("pages"), kong.Description("Time each page on an empty node and a full one.\n\n\tgo run ./bench/pages --beacons 10000"))
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	command.FatalIfErrorf(o.run(ctx))
+	host.Main(&o, o.run, kong.Name("pages"), kong.Description("Time each page on an empty node and a full one.\n\n\tgo run ./bench/pages --beacons 10000"))
 }
 
-func (o *options) run(ctx context.Context) error {
-	binary, remove, err := host.Build(ctx)
-	if err != nil {
-		return err
-	}
-	defer remove()
+func (o *options) run(ctx context.Context, binary string) error {
 	server, err := host.NewServer()
 	if err != nil {
 		return err

@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
-	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -43,23 +41,15 @@ func (o *options) span() time.Duration { return time.Duration(o.Seconds * float6
 
 func main() {
 	var o options
-	command := kong.Parse(&o, kong.Name("peers"), kong.Vars{"rows": workloadNames()},
+	host.Main(&o, o.compare, kong.Name("peers"), kong.Vars{"rows": workloadNames()},
 		kong.Description("Compare Beacon with its peers. Example: go run ./bench/peers --runs 1 --rows fanout"))
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	command.FatalIfErrorf(o.compare(ctx))
 }
 
-func (o *options) compare(ctx context.Context) error {
+func (o *options) compare(ctx context.Context, binary string) error {
 	peers, versions, err := o.findPeers(ctx)
 	if err != nil {
 		return err
 	}
-	binary, remove, err := host.Build(ctx)
-	if err != nil {
-		return err
-	}
-	defer remove()
 	if o.Cluster {
 		peers = append(peers, contender{name: loneName, title: "Beacon, one node", start: startBeacon(binary, load.Style{})})
 	}

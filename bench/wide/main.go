@@ -6,11 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -84,18 +81,10 @@ func describe() string {
 
 func main() {
 	var o options
-	command := kong.Parse(&o, kong.Name("wide"), kong.Description(describe()))
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	command.FatalIfErrorf(o.runCases(ctx))
+	host.Main(&o, o.runCases, kong.Name("wide"), kong.Description(describe()))
 }
 
-func (o *options) runCases(ctx context.Context) error {
-	binary, remove, err := host.Build(ctx)
-	if err != nil {
-		return err
-	}
-	defer remove()
+func (o *options) runCases(ctx context.Context, binary string) error {
 	if !o.JSON {
 		fmt.Printf("%s.\n\n| Case | Measure | Figure | p50 ms | p99 ms |\n| --- | --- | --- | --- | --- |\n", host.Hardware())
 	}

@@ -2,7 +2,6 @@ package board
 
 import (
 	"cmp"
-	"crypto/subtle"
 	"errors"
 	"net/http"
 	"strconv"
@@ -44,8 +43,7 @@ func (c *call) moderateByToken() error {
 	if !c.secure() {
 		return unusual{error: errInsecure, status: http.StatusForbidden}
 	}
-	scheme, token, _ := strings.Cut(c.Header.Get("Authorization"), " ")
-	if c.AdminToken == "" || !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(token), []byte(c.AdminToken)) != 1 {
+	if !edge.SameSecret(edge.Bearer(c.Request), c.AdminToken) {
 		return board.Unauthorized.Errorf("this needs the node's admin token")
 	}
 	return c.moderate()

@@ -1,13 +1,13 @@
 package hits
 
 import (
-	"crypto/subtle"
 	"embed"
 	"html/template"
 	"net/http"
 	"slices"
 	"strings"
 
+	"beacon/gateway/edge"
 	"beacon/gateway/web/frame"
 	"beacon/runtime/chart"
 	"beacon/runtime/hits"
@@ -22,9 +22,9 @@ var pages = frame.Parse(templates, nil)
 func (s *Server) browse(c *call) error {
 	_, token, basic := c.BasicAuth()
 	if !basic {
-		token = strings.TrimPrefix(c.Header.Get("Authorization"), "Bearer ")
+		token = edge.Bearer(c.Request)
 	}
-	if s.AdminToken == "" || subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), []byte(s.AdminToken)) != 1 {
+	if !edge.SameSecret(strings.TrimSpace(token), s.AdminToken) {
 		c.w.Header().Set("WWW-Authenticate", `Basic realm="Any name, and the admin token as the password"`)
 		return s.stranger(c, "this needs the admin token as the password, from admin.token in the data folder")
 	}

@@ -20,10 +20,9 @@ var errUnproved = nostr.AuthRequired.Errorf("answer the AUTH challenge first")
 
 // checkLocal keeps an open community from a proxy, a rebound name and another site's page, any of which can make a key.
 func checkLocal(r *http.Request) error {
-	local := func(host string) bool { return protocol.IsLoopback((&url.URL{Host: host}).Hostname()) }
 	origin := r.Header.Get("Origin")
 	_, originHost, _ := strings.Cut(origin, "://")
-	if edge.Forwarded(r) || !local(r.Host) || origin != "" && !local(originHost) {
+	if edge.Foreign(r) != "" || origin != "" && !edge.IsLoopback(originHost) {
 		return nostr.Restricted.Errorf("an open community serves only this machine, and the request has a forwarding header, " +
 			"or a foreign Host or Origin; to serve others, start the node with --hive-public-url and add members")
 	}
