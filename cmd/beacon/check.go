@@ -36,6 +36,13 @@ func (c *checkCommand) Run() error {
 		}
 		say("Checked %s, %s, %s and %s", plural(report.Entities, "entity", "entities"), plural(report.Beacons, "beacon", "beacons"),
 			plural(report.Revisions, "revision", "revisions"), plural(report.Pulses, "pulse", "pulses"))
+		if report.Messages+report.Events+report.Hits > 0 {
+			say("Also %s, %s and %s", plural(report.Messages, "board message", "board messages"),
+				plural(report.Events, "Hive event", "Hive events"), plural(report.Hits, "hit", "hits"))
+		}
+		if data.Clustered() {
+			say("The cluster's log was not read. If the node was killed, that has its newest commits.")
+		}
 	})
 	if !report.Valid {
 		return fmt.Errorf("%s is damaged; restore it from a backup", c.Data)

@@ -38,5 +38,6 @@ func (c *restoreCommand) Run(ctx context.Context) error {
 	}{c.Data, lost}, func() {
 		say("Restored into %s. Whatever happened after %s is lost, and readers will get a gap for it.", c.Data, protocol.Time(lost.From/1000))
 		say("Every API key and stream token is void: clients log in again with their private keys.")
+		say("Bans, removals and hidings since then are undone, so repeat them. With --hits, run `beacon admin hits end-restore` once every site's key is back.")
 	})
 }

@@ -33,6 +33,7 @@ func (c *checker) board() {
 	for _, private := range []bool{false, true} {
 		sieve := new(board.Sieve)
 		for p := range b.r.Stretch(private, 0) {
+			c.Messages++
 			if b.post(p); sieve.Add(p) {
 				b.expect("board message "+p.ID, "its search index", boardstore.SaveSieve(sieve, p.Place))
 				sieve = new(board.Sieve)

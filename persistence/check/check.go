@@ -18,6 +18,9 @@ type Report struct {
 	Beacons   int      `json:"beacons"`
 	Revisions int      `json:"revisions"`
 	Pulses    int      `json:"pulses"`
+	Messages  int      `json:"board_messages"`
+	Events    int      `json:"hive_events"`
+	Hits      int      `json:"hits"`
 	Problems  []string `json:"problems"`
 }
 

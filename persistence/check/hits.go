@@ -19,6 +19,7 @@ func (c *checker) hits() {
 	if !c.read("a block of hits", hitsstore.ScanBlocks(c.view, 0, "", func(seq uint64, b *hitsstore.Block) bool {
 		day := hitsstore.SiteDay{Site: b.Site, Day: b.Day}
 		counts := logged[day]
+		c.Hits += len(b.Hits)
 		for i := range b.Hits {
 			counts[b.Hits[i].State]++
 		}

@@ -12,6 +12,7 @@ import (
 func (c *checker) hive() {
 	view := hivestore.View{View: c.view}
 	for r := range view.After(0) {
+		c.Events++
 		c.hiveEvent(r, false)
 	}
 	for r := range view.Kept() {
