@@ -28,7 +28,7 @@ func start(t *testing.T, flags ...string) (*node.Node, *wire.Client) {
 	return n, wire.Connect(t, n.URL)
 }
 
-func operator(t *testing.T, n *node.Node, c *wire.Client) *wire.Client {
+func operator(n *node.Node, c *wire.Client) *wire.Client {
 	return c.Bearer(n.AdminToken())
 }
 

@@ -50,7 +50,7 @@ func TestPagesShowWhatHappened(t *testing.T) {
 	}
 	wire.Equal(t, "the relays", found, 4)
 
-	operator(t, n, c).Post("/admin/pulses/"+s.warn()+"/remove", object{}).OK()
+	operator(n, c).Post("/admin/pulses/"+s.warn()+"/remove", object{}).OK()
 	has(t, page(c, "/", 200), "Removed by the operator")
 }
 

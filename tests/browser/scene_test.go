@@ -77,7 +77,7 @@ func stage(t *testing.T, n *node.Node, c *wire.Client) *scene {
 	}).Expect(http.StatusCreated).Str("proposal.id")
 	s.beacons["pilot"].Post("/v1/proposals/"+s.proposal+"/endorse", object{"note": "We saw this last week."}).OK()
 	s.beacons["archivist"].Post("/v1/proposals/"+s.proposal+"/comment", object{"body": "It would have to keep the whole window."}).Expect(http.StatusCreated)
-	operator(t, n, c).Post("/admin/proposals/"+s.proposal+"/status", object{"status": "under-review", "note": "Measuring the cost."}).OK()
+	operator(n, c).Post("/admin/proposals/"+s.proposal+"/status", object{"status": "under-review", "note": "Measuring the cost."}).OK()
 	return s
 }
 
