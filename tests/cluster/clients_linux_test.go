@@ -31,10 +31,14 @@ type clients struct {
 // target is the entity that the callers work on just now. They move on before its unknown outcomes are too many to check.
 type target struct {
 	*wire.Beacon
-	keys sync.Map // the last two, by parity
-	seen atomic.Int64
-	n    atomic.Int64
+	keys   sync.Map // the last two, by parity
+	seen   atomic.Int64
+	n      atomic.Int64
+	unsure atomic.Int64 // logins
 }
+
+// maxUnsure ends an entity's logins: each with an unknown outcome doubles the checker's search.
+const maxUnsure = 2
 
 // giveUp is how long a client waits for a node before it tries another.
 const giveUp = 700 * time.Millisecond
@@ -142,7 +146,7 @@ func (c *clients) reshape(s *target, key string, called int64) {
 
 func (c *clients) login(s *target) {
 	challenge := c.try(c.c, http.MethodGet, "/v1/challenge?purpose=auth", nil)
-	if challenge.Status == 0 {
+	if challenge.Status == 0 || s.unsure.Load() >= maxUnsure {
 		return
 	}
 	nonce, called := challenge.Str("nonce"), c.now()
@@ -152,6 +156,8 @@ func (c *clients) login(s *target) {
 		o.key = reply.Str("api_key")
 		s.keys.Store((s.n.Load()+1)%2, o.key)
 		s.n.Add(1)
+	} else {
+		s.unsure.Add(1)
 	}
 	c.add(s.Handle, called, o)
 }

@@ -74,7 +74,7 @@ var model = porcupine.Model{
 		case fits:
 			return true, subject{s.key, o.purpose, s.rev + 1}
 		}
-		return o.status == 0, s
+		return false, s
 	},
 }
 
@@ -95,16 +95,24 @@ func (h *history) add(entity string, called int64, o op) {
 	h.ops[entity] = append(h.ops[entity], porcupine.Operation{Input: o, Call: called, Return: returned})
 }
 
-// judge holds the history against what the nodes have in the end: their logs, and the hashes of the revisions.
-func (h *history) judge(logs [][]pulse, hashes map[revision]string) (faults []string) {
+// stored is a revision that the nodes have in the end.
+type stored struct{ hash, purpose string }
+
+// judge holds the history against what the nodes have in the end.
+func (h *history) judge(logs [][]pulse, revisions map[revision]stored) (faults []string) {
 	fault := func(format string, args ...any) { faults = append(faults, fmt.Sprintf(format, args...)) }
 	for entity, ops := range h.ops {
+		// A reshape with an unknown outcome that left no revision did nothing, and would only double the search.
+		ops = slices.DeleteFunc(slices.Clone(ops), func(call porcupine.Operation) bool {
+			o := call.Input.(op)
+			return o.kind == "reshape" && o.status == 0 && revisions[revision{entity, o.rev + 1}].purpose != o.purpose
+		})
 		if verdict := porcupine.CheckOperationsTimeout(model, ops, time.Minute); verdict != porcupine.Ok {
-			fault("the calls on %s are not linearizable: %s", entity, verdict)
+			fault("porcupine finds the calls on %s %s", entity, verdict)
 		}
 	}
 	for r, hash := range h.signed {
-		if hashes[r] != hash {
+		if revisions[r].hash != hash {
 			fault("another revision %d of %s was signed", r.rev, r.entity)
 		}
 	}
@@ -159,7 +167,7 @@ func TestTheCheckerFindsEachPlantedFault(t *testing.T) {
 		then(h, op{"reshape", "first", 0, "x", 200}, op{"read", "", 1, "x", 200}, op{kind: "login", key: "second", status: 200})
 		h.signed[revision{"e", 1}], h.receipts[log[2]], h.streams = "hash", true, [][]pulse{slices.Clone(log)}
 		plant(h, logs)
-		if faults := h.judge(logs, map[revision]string{{"e", 1}: "hash"}); (name == "") != (len(faults) == 0) {
+		if faults := h.judge(logs, map[revision]stored{{"e", 1}: {"hash", "x"}}); (name == "") != (len(faults) == 0) {
 			t.Errorf("with %q planted, the checker found %q", name, faults)
 		}
 	}

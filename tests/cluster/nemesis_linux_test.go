@@ -163,10 +163,10 @@ func TestNothingAcknowledgedIsLostUnderANemesis(t *testing.T) {
 	}
 	finish()
 	writers.Wait()
-	logs, hashes := c.remains(w.nodes)
+	logs, revisions := c.remains(w.nodes)
 	end.Store(logs[0][len(logs[0])-1].Seq)
 	readers.Wait()
-	for _, fault := range c.judge(logs, hashes) {
+	for _, fault := range c.judge(logs, revisions) {
 		t.Error(fault)
 	}
 	stopAndCheck(t, w.nodes...)
@@ -174,7 +174,7 @@ func TestNothingAcknowledgedIsLostUnderANemesis(t *testing.T) {
 }
 
 // remains reads each node's log, and the lineages.
-func (c *clients) remains(nodes []*node.Node) (logs [][]pulse, hashes map[revision]string) {
+func (c *clients) remains(nodes []*node.Node) (logs [][]pulse, revisions map[revision]stored) {
 	for _, n := range nodes {
 		var log []pulse
 		for since, more := int64(0), true; more; {
@@ -186,13 +186,13 @@ func (c *clients) remains(nodes []*node.Node) (logs [][]pulse, hashes map[revisi
 		}
 		logs = append(logs, log)
 	}
-	hashes = map[revision]string{}
+	revisions = map[revision]stored{}
 	for _, s := range c.targets {
-		for _, r := range retried(c.t, c.c, http.MethodGet, s.Path("/lineage?limit=1000"), nil).OK().List("revisions") {
-			hashes[revision{s.Handle, r.Int("rev")}] = r.Str("hash")
+		for _, r := range retried(c.t, c.c, http.MethodGet, s.Path("/lineage?full=1&limit=1000"), nil).OK().List("revisions") {
+			revisions[revision{s.Handle, r.Int("rev")}] = stored{r.Str("hash"), r.Str("snapshot.purpose")}
 		}
 	}
-	return logs, hashes
+	return logs, revisions
 }
 
 func (n *nemesis) report(struck, pulses int) {
