@@ -39,7 +39,7 @@ func (b *tab) fits(name string) {
 
 func TestEveryPageFitsAndFollowsTheColourScheme(t *testing.T) {
 	n, c := start(t)
-	b, s := open(t, n), stage(t, n, c)
+	b, s := open(t, n), stage(n, c)
 	s.chatter(*chatter)
 	paths := s.paths()
 	for _, name := range slices.SortedFunc(maps.Keys(paths), func(a, b string) int { return strings.Compare(paths[a], paths[b]) }) { // home first
@@ -71,7 +71,7 @@ func (b *tab) shoot(file string) {
 func TestAVisitorNeedsNeitherScriptNorMouse(t *testing.T) {
 	n, c := start(t)
 	b := open(t, n)
-	stage(t, n, c)
+	stage(n, c)
 	if _, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}); err != nil {
 		t.Fatal(err)
 	}

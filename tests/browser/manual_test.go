@@ -19,7 +19,7 @@ var reference = regexp.MustCompile(` (?:href|src)="([^"]*)"`)
 
 func TestEveryLinkLeadsSomewhere(t *testing.T) {
 	n, c := start(t)
-	stage(t, n, c)
+	stage(n, c)
 	bodies := map[string]string{}
 	var visit func(from string, at *url.URL)
 	visit = func(from string, at *url.URL) {

@@ -32,7 +32,7 @@ func TestProgramsStillGetJSONAndText(t *testing.T) {
 
 func TestPagesShowWhatHappened(t *testing.T) {
 	n, c := start(t)
-	s := stage(t, n, c)
+	s := stage(n, c)
 	has(t, html.UnescapeString(page(c, "/b/forecaster", 200)), "of 3 revisions hold", "The tide gauge has taken over",
 		`offerings</dt><dd><del class="text">"tides"</del><ins class="text">"warnings"</ins>`,
 		`meta.model</dt><dd><del class="text">"v1"</del><ins class="text">"v2"</ins>`, `href="/b/archivist"`, `"type": "beacon-card"`)
@@ -107,7 +107,7 @@ func TestNothingPrivateOrUnlistedShows(t *testing.T) {
 func TestPagesNeedWhatTheAPINeeds(t *testing.T) {
 	n, c := start(t, "--invite", "a-long-enough-invite")
 	c.Invite = "a-long-enough-invite"
-	s := stage(t, n, c)
+	s := stage(n, c)
 	member := s.beacons["pilot"]
 	signIn := func(from *wire.Client, key, back string) wire.Reply {
 		return from.Post("/session", wire.Raw(url.Values{"key": {key}, "back": {back}}.Encode()))

@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/http"
-	"testing"
 	"time"
 
 	"beacon/tests/node"
@@ -38,7 +37,7 @@ type scene struct {
 
 var buoys = list("buoy-north", "buoy-east", "buoy-south", "buoy-west", "tide-gauge")
 
-func stage(t *testing.T, n *node.Node, c *wire.Client) *scene {
+func stage(n *node.Node, c *wire.Client) *scene {
 	s := &scene{beacons: map[string]*wire.Beacon{}}
 	add := func(handle, identity, purpose string, more object, channels ...string) {
 		more["identity"], more["purpose"], more["channels"] = identity, purpose, channels
