@@ -3,6 +3,7 @@ package node
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -15,6 +16,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // Patience is how long a test waits for something that should happen at once.
@@ -25,20 +28,34 @@ var Binary string
 
 // Main builds the binary, with the race detector if the tests have it, and runs them. Call it from TestMain.
 func Main(m *testing.M) {
-	dir, err := os.MkdirTemp("", "beacon-binary-")
+	cache, err := os.UserCacheDir()
+	cache = filepath.Join(cache, "beacon-tests")
+	if err = cmp.Or(err, os.MkdirAll(cache, 0o700)); err != nil {
+		panic(err)
+	}
+	dir, err := os.MkdirTemp(cache, "")
 	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(dir)
 	Binary = filepath.Join(dir, "beacon.exe") // Windows needs the ending, and no other system minds it
-	args := []string{"build", "-ldflags=-s -w", "-o", Binary}
-	if Raced() {
-		args = append(args, "-race")
-	}
-	if output, err := exec.Command("go", append(args, "beacon/cmd/beacon")...).CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("cannot build beacon: %v\n%s", err, output))
+	if err := build(filepath.Join(cache, fmt.Sprint("race-", Raced()))); err != nil {
+		panic(err)
 	}
 	m.Run()
+}
+
+// build goes by way of a file that every package's tests share, which Go does not link again while it is current.
+func build(shared string) error {
+	lock := flock.New(shared + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	if output, err := exec.Command("go", "build", "-ldflags=-s -w", fmt.Sprint("-race=", Raced()), "-o", shared, "beacon/cmd/beacon").CombinedOutput(); err != nil {
+		return fmt.Errorf("cannot build beacon: %w\n%s", err, output)
+	}
+	return os.Link(shared, Binary)
 }
 
 // Raced reports whether the tests, and so the binary, have the race detector.
