@@ -58,7 +58,7 @@ func examine(data *folder.Folder) (report check.Report, err error) {
 	if len(report.Problems) > 0 {
 		return report, nil
 	}
-	db, err := openStore(data, store.Open)
+	db, err := openStore(data, store.OpenShadow)
 	if err != nil {
 		return report, err
 	}

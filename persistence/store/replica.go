@@ -15,7 +15,7 @@ import (
 
 // OpenReplica is Open for a store behind a log that is itself synced. Its commits are durable only after Sync, and
 // after a crash its owner must commit again all that came later.
-func OpenReplica(dir string) (*Store, error) { return openStore(dir, true) }
+func OpenReplica(dir string) (*Store, error) { return inPlace(settings(dir).WithSyncWrites(false)) }
 
 // Sync makes a replica's commits so far durable. Badger's own Sync leaves out the logs that it has just filled.
 func (s *Store) Sync() error {

@@ -11,11 +11,7 @@ import (
 	"sync"
 
 	"github.com/dgraph-io/badger/v4"
-	badgeroptions "github.com/dgraph-io/badger/v4/options"
 )
-
-// ErrInUse says that another process has the folder open.
-var ErrInUse = errors.New("the folder is in use")
 
 // Head is the position of a commit.
 type Head struct {
@@ -33,66 +29,13 @@ type Store struct {
 	attempted uint64     // the highest version given to Badger, committed or not
 
 	paver paver
+	leave func() error // gives up the folder, after Badger has
 
 	mu      sync.Mutex
 	head    Head
 	readers map[reader]int // open views
 	closed  bool
 	views   sync.WaitGroup
-}
-
-// Open opens or creates the store in dir, and undoes any commit that a crash cut short.
-func Open(dir string) (*Store, error) { return openStore(dir, false) }
-
-func openStore(dir string, replica bool) (*Store, error) {
-	s := &Store{dir: dir, replica: replica, log: new(logger), readers: map[reader]int{}}
-	options := badger.DefaultOptions(dir).
-		WithSyncWrites(!replica).
-		WithLogger(s.log).
-		WithVerifyValueChecksum(true).
-		WithChecksumVerificationMode(badgeroptions.OnBlockRead).
-		WithDetectConflicts(false).
-		WithMetricsEnabled(false).
-		WithMemTableSize(32 << 20).
-		WithNumMemtables(3).
-		WithNumCompactors(2).
-		WithBlockCacheSize(64 << 20).
-		WithValueThreshold(LargeValue).
-		WithValueLogMaxEntries(1024). // about 70 MB: only a finished file can be freed
-		WithValueLogFileSize(valueFileBytes)
-	err := undoCollection(dir)
-	if err == nil {
-		s.db, err = openBadger(options)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if err := s.Recover(); err != nil {
-		return nil, errors.Join(err, s.db.Close())
-	}
-	return s, nil
-}
-
-// LargeValue is the size from which a value goes to Badger's value log, where compaction does not copy it.
-const LargeValue = 64 << 10
-
-const valueFileBytes = 256 << 20
-
-// openBadger uses managed mode, where we number the versions. Badger has no error values for these two cases.
-func openBadger(options badger.Options) (*badger.DB, error) {
-	for attempt := 0; ; attempt++ {
-		db, err := badger.OpenManaged(options)
-		switch {
-		case err == nil:
-			return db, nil
-		case strings.Contains(err.Error(), "Another process is using this Badger database"):
-			return nil, ErrInUse
-		case strings.Contains(err.Error(), "Create a new file") && attempt < 8:
-			// A kill left an empty log file. Badger has just initialised it, and reports that as a failure.
-		default:
-			return nil, err
-		}
-	}
 }
 
 // Close waits for open views, then closes Badger. Later views fail.
@@ -102,9 +45,9 @@ func (s *Store) Close() error {
 	s.mu.Unlock()
 	s.views.Wait()
 	if s.room() <= 0 {
-		return nil // closing would write a table, and every commit is synced without it
+		return s.leave() // closing would write a table, and every commit is synced without it
 	}
-	return s.db.Close()
+	return errors.Join(s.db.Close(), s.leave())
 }
 
 // Head returns the position of the last commit.

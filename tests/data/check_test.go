@@ -3,6 +3,10 @@ package data
 import (
 	"bytes"
 	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -111,8 +115,46 @@ func flipBytes(t *testing.T, sound string) {
 			data, flipped := copyOf(t, sound), slices.Clone(content)
 			flipped[at] ^= 0x55
 			must(t, os.WriteFile(filepath.Join(data, "badger", filepath.Base(files[0])), flipped, 0o600))
+			before := fingerprint(t, data)
 			wantDamage(t, data, text)
+			if !maps.Equal(before, fingerprint(t, data)) {
+				t.Errorf("check changed a folder with byte %d of a %s damaged", at, extension)
+			}
 		}
+	}
+}
+
+// fingerprint has the checksum of every file in a folder.
+func fingerprint(t *testing.T, data string) map[string]uint32 {
+	t.Helper()
+	sums := map[string]uint32{}
+	must(t, filepath.WalkDir(data, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		file, err := os.Open(path)
+		must(t, err)
+		defer file.Close()
+		sum := crc32.NewIEEE()
+		_, err = io.Copy(sum, file)
+		sums[path] = sum.Sum32()
+		return err
+	}))
+	return sums
+}
+
+func TestCheckChangesNothingOfAKilledNode(t *testing.T) {
+	t.Parallel()
+	data, _ := populate(t)
+	for _, handle := range []string{"first", "second"} { // so that there is an empty value log too
+		s := startIn(t, data)
+		s.Acquire(handle, nil)
+		s.node.Kill()
+	}
+	before := fingerprint(t, data)
+	succeeds(t, "check", "--data", data)
+	if after := fingerprint(t, data); !maps.Equal(before, after) {
+		t.Errorf("the folder had %v, and has %v", before, after)
 	}
 }
 
