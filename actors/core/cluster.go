@@ -53,7 +53,7 @@ func (c *Core) interrupt() {
 
 // Fresh returns when this node's store shows every write that was acknowledged, on any node, before the call. Whatever
 // answers from the store calls it first. On a lone node it costs nothing.
-func (c *Core) Fresh(context.Context) error {
+func (c *Core) Fresh() error {
 	if c.Cluster == nil {
 		return nil
 	}

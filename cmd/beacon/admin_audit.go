@@ -17,7 +17,8 @@ type auditCommand struct {
 	Entity  string  `placeholder:"HANDLE" help:"Only this entity, by handle or id."`
 	Address string  `placeholder:"IP" help:"Only this address."`
 	Outcome string  `placeholder:"OUTCOME" help:"Only ok, rejected, or one error code."`
-	Limit   uint    `short:"n" placeholder:"N" help:"Stop after this many entries."`
+	Limit   uint    `short:"n" xor:"size" placeholder:"N" help:"Stop after this many entries."`
+	Top     uint    `xor:"size" placeholder:"N" help:"Show no entries, but the N callers with the most requests."`
 }
 
 func (*auditCommand) Help() string {
@@ -40,35 +41,48 @@ func (c *auditCommand) query(ctx context.Context, admin *adminCommand) (url.Valu
 	return query, nil
 }
 
-func (c *auditCommand) Run(ctx context.Context, admin *adminCommand) error {
+// each visits the entries that match, until visit returns false.
+func (c *auditCommand) each(ctx context.Context, admin *adminCommand, visit func(protocol.AuditEntry) (bool, error)) error {
 	query, err := c.query(ctx, admin)
 	if err != nil {
 		return err
 	}
-	const row = "%-24s  %-15s  %-24s  %-20s  %5v  %s"
-	line, shown := newProgress(), uint(0)
+	line := newProgress()
 	defer line.clear()
 	for page := (protocol.AuditPage{HasMore: true}); page.HasMore; query.Set("after", fmt.Sprint(page.Next)) {
 		if err := admin.call(ctx, http.MethodGet, "/admin/audit?"+query.Encode(), nil, &page); err != nil {
 			return err
 		}
+		if c.Top == 0 && len(page.Entries) > 0 {
+			line.clear()
+		}
 		for _, e := range page.Entries {
-			if line.clear(); shown == 0 && !admin.JSON {
-				say(row, "TIME", "ADDRESS", "ENTITY", "OUTCOME", "COUNT", "ACTION")
-			}
-			if !admin.JSON {
-				say(row, e.TS, cmp.Or(e.Address, "-"), cmp.Or(e.Entity, "-"), e.Outcome, e.Count, strings.TrimSpace(e.Action+" "+e.Target+" "+e.Pulse))
-			} else if err := sayJSON(e); err != nil {
+			if more, err := visit(e); !more || err != nil {
 				return err
-			}
-			if shown++; shown == c.Limit {
-				return nil
 			}
 		}
 		line.update("Searched up to %s", protocol.Time(page.Next/1000))
 	}
-	if line.clear(); shown == 0 && !admin.JSON {
+	return nil
+}
+
+func (c *auditCommand) Run(ctx context.Context, admin *adminCommand) error {
+	if c.Top > 0 {
+		return c.top(ctx, admin)
+	}
+	const row = "%-24s  %-15s  %-24s  %-20s  %5v  %s"
+	var shown uint
+	err := c.each(ctx, admin, func(e protocol.AuditEntry) (bool, error) {
+		if shown++; admin.JSON {
+			return shown != c.Limit, sayJSON(e)
+		} else if shown == 1 {
+			say(row, "TIME", "ADDRESS", "ENTITY", "OUTCOME", "COUNT", "ACTION")
+		}
+		say(row, e.TS, cmp.Or(e.Address, "-"), cmp.Or(e.Entity, "-"), e.Outcome, e.Count, strings.TrimSpace(e.Action+" "+e.Target+" "+e.Pulse))
+		return shown != c.Limit, nil
+	})
+	if err == nil && shown == 0 && !admin.JSON {
 		note("No entry matches")
 	}
-	return nil
+	return err
 }

@@ -41,14 +41,13 @@ func (s *Server) admit(c *call, access Access) error {
 	if access == Admin && edge.SameSecret(edge.Bearer(c.Request), s.AdminToken) {
 		return nil
 	}
-	leave, err := s.Enter(c.w, c.Request, c.address)
-	if c.release = append(c.release, leave); err != nil {
+	if err := c.Enter(); err != nil {
 		return err
 	}
 	var unidentified error
 	if c.caller, unidentified = s.identify(c); unidentified != nil {
 		c.subject.entity = bannedHolder(edge.Bearer(c.Request), unidentified)
-		if err := s.strangers.Take(c.address, s.Limits, protocol.RequestsPerMinPerAddress, time.Minute); err != nil {
+		if err := s.Stranger(c.From); err != nil {
 			return err
 		}
 	}
@@ -71,7 +70,7 @@ func (s *Server) identify(c *call) (*caller, error) {
 	if key := edge.Bearer(c.Request); key != "" {
 		return s.byKey(key)
 	}
-	if token := c.query.Get("token"); token != "" {
+	if token := c.Param("token"); token != "" {
 		return s.byToken(token)
 	}
 	return s.byCookie(c)
@@ -117,7 +116,7 @@ const (
 
 func (s *Server) streamToken(c *call) error {
 	var request tokenRequest
-	if err := c.decode(&request); err != nil {
+	if err := c.Decode(&request); err != nil {
 		return err
 	}
 	b, err := s.ownBeacon(c.caller, request.Beacon)
@@ -126,7 +125,7 @@ func (s *Server) streamToken(c *call) error {
 	}
 	expires := now().Add(tokenLife)
 	token := s.Notary.Seal(tokenPurpose, c.caller.EntityID+" "+c.caller.KeyHash+" "+b.Handle, expires)
-	return c.reply(http.StatusOK, protocol.StreamToken{Token: tokenPrefix + token, ExpiresAt: expires})
+	return c.Reply(http.StatusOK, protocol.StreamToken{Token: tokenPrefix + token, ExpiresAt: expires})
 }
 
 func (s *Server) byToken(token string) (*caller, error) {

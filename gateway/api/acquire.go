@@ -36,12 +36,12 @@ func (s *Server) difficulty(purpose string) int {
 }
 
 func (s *Server) challenge(c *call) error {
-	purpose := cmp.Or(protocol.Fold(c.query.Get("purpose")), forAcquire)
+	purpose := cmp.Or(protocol.Fold(c.Param("purpose")), forAcquire)
 	if err := protocol.CheckChoice("purpose", purpose, []string{forAcquire, forAuth, forBeacon}); err != nil {
 		return err
 	}
 	expires := now().Add(challengeLife)
-	return c.reply(http.StatusOK, protocol.Challenge{
+	return c.Reply(http.StatusOK, protocol.Challenge{
 		Nonce: s.Notary.Nonce(purpose, expires), Purpose: purpose, Difficulty: s.difficulty(purpose), ExpiresAt: expires,
 	})
 }
@@ -57,7 +57,7 @@ func (s *Server) redeem(purpose string, answer protocol.Answer, pubkey string) (
 
 func (s *Server) acquire(c *call) error {
 	var request protocol.AcquireRequest
-	if err := c.decode(&request); err != nil {
+	if err := c.Decode(&request); err != nil {
 		return err
 	}
 	change, pubkey, err := s.proveAcquire(&request)
@@ -70,11 +70,11 @@ func (s *Server) acquire(c *call) error {
 	}
 	key, credential := signing.NewAPIKey(create.Entity.ID)
 	create.Entity.KeyHash = credential.KeyHash
-	if err := s.acquires.Take(c.address, s.Limits, protocol.AcquiresPerHourPerAddress, time.Hour); err != nil {
+	if err := s.acquires.Take(c.From, s.Limits, protocol.AcquiresPerHourPerAddress, time.Hour); err != nil {
 		return err
 	}
 	if err := s.change(c, change.Then(wave.Entity(create.Entity.ID), create)); err != nil {
-		s.acquires.GiveBack(c.address)
+		s.acquires.GiveBack(c.From)
 		return err
 	}
 	c.subject.entity = create.Entity.ID
@@ -136,12 +136,12 @@ func (s *Server) grant(c *call, grant protocol.Grant, created *beacon.Create) (e
 	if grant.Certificate, err = s.Notary.Certificate(grant.Beacon); err != nil {
 		return err
 	}
-	return c.reply(http.StatusCreated, grant)
+	return c.Reply(http.StatusCreated, grant)
 }
 
 func (s *Server) login(c *call) error {
 	var request protocol.AuthRequest
-	if err := c.decode(&request); err != nil {
+	if err := c.Decode(&request); err != nil {
 		return err
 	}
 	pubkey, err := signing.ParsePublicKey("pubkey", request.Pubkey)
@@ -167,5 +167,5 @@ func (s *Server) login(c *call) error {
 	if err := s.change(c, change.Then(wave.Entity(id), step)); err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, protocol.Grant{Entity: &step.Result, APIKey: key})
+	return c.Reply(http.StatusOK, protocol.Grant{Entity: &step.Result, APIKey: key})
 }

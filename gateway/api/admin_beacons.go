@@ -22,7 +22,7 @@ func (s *Server) listBeacons(c *call) error {
 	}
 	return s.read(c, func(view *store.View) (any, error) {
 		page := new(protocol.Beacons)
-		return page, catalog.ScanBeacons(view, c.query.Get("after"), func(b *protocol.Beacon) bool {
+		return page, catalog.ScanBeacons(view, c.Param("after"), func(b *protocol.Beacon) bool {
 			if page.HasMore = len(page.Beacons) == limit; !page.HasMore {
 				page.Beacons = append(page.Beacons, *s.shown(c, b))
 			}
@@ -36,7 +36,7 @@ func (s *Server) restoreBeacon(c *call) error { return s.setStatus(c, protocol.A
 
 func (s *Server) setStatus(c *call, status string) error {
 	var request protocol.Reasoned
-	if err := c.decode(&request); err != nil {
+	if err := c.Decode(&request); err != nil {
 		return err
 	}
 	b, err := s.beacon(c.PathValue("ref"))
@@ -58,7 +58,7 @@ func (s *Server) removePulse(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, protocol.Removed{ID: protocol.PulseID(seq), Relays: removed - 1})
+	return c.Reply(http.StatusOK, protocol.Removed{ID: protocol.PulseID(seq), Relays: removed - 1})
 }
 
 // evictionsPerChange keeps the pruning of a large channel from holding pulses up.
@@ -66,7 +66,7 @@ const evictionsPerChange = 100
 
 func (s *Server) pruneChannel(c *call) error {
 	var request protocol.PruneRequest
-	if err := c.decode(&request); err != nil {
+	if err := c.Decode(&request); err != nil {
 		return err
 	}
 	channel, err := protocol.ParseChannel("channel", c.PathValue("name"))
@@ -84,7 +84,7 @@ func (s *Server) pruneChannel(c *call) error {
 		return err
 	}
 	if request.DryRun {
-		return c.reply(http.StatusOK, pruned)
+		return c.Reply(http.StatusOK, pruned)
 	}
 	for handles := range slices.Chunk(pruned.Removed, evictionsPerChange) {
 		change := new(round.Change)
@@ -95,7 +95,7 @@ func (s *Server) pruneChannel(c *call) error {
 			return err
 		}
 	}
-	return c.reply(http.StatusOK, pruned)
+	return c.Reply(http.StatusOK, pruned)
 }
 
 // idleMembers finds those that joined before a seq, and have sent no public pulse or relay since.

@@ -13,7 +13,7 @@ func (s *Server) members(c *call) error {
 	if s.Cluster == nil {
 		return errAlone
 	}
-	return c.reply(http.StatusOK, s.Cluster.Status(c.Context()))
+	return c.Reply(http.StatusOK, s.Cluster.Status(c.Context()))
 }
 
 func order(name string) handle {
@@ -22,7 +22,7 @@ func order(name string) handle {
 
 func (s *Server) order(c *call, order string) error {
 	var request protocol.MemberRequest
-	err := c.decode(&request)
+	err := c.Decode(&request)
 	switch {
 	case s.Cluster == nil:
 		return errAlone

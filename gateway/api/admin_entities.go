@@ -43,7 +43,7 @@ func (s *Server) listEntities(c *call) error {
 	}
 	return s.read(c, func(view *store.View) (any, error) {
 		page := new(protocol.Entities)
-		return page, catalog.ScanEntities(view, c.query.Get("after"), func(e *catalog.Entity) bool {
+		return page, catalog.ScanEntities(view, c.Param("after"), func(e *catalog.Entity) bool {
 			if page.HasMore = len(page.Entities) == limit; !page.HasMore {
 				page.Entities = append(page.Entities, e.Entity)
 			}
@@ -66,7 +66,7 @@ func (s *Server) showEntity(c *call) error {
 
 func (s *Server) setTrust(c *call) error {
 	var request protocol.TrustRequest
-	if err := c.decode(&request); err != nil {
+	if err := c.Decode(&request); err != nil {
 		return err
 	}
 	if err := protocol.CheckChoice("trust", string(request.Trust), protocol.TrustLevels); err != nil {
@@ -81,7 +81,7 @@ func (s *Server) restoreEntity(c *call) error { return s.setStanding(c, entity.A
 
 func (s *Server) setStanding(c *call, trust protocol.Trust) error {
 	var request protocol.Reasoned
-	if err := c.decode(&request); err != nil {
+	if err := c.Decode(&request); err != nil {
 		return err
 	}
 	return s.changeTrust(c, &entity.SetTrust{Trust: trust, Reason: request.Reason})
@@ -95,5 +95,5 @@ func (s *Server) changeTrust(c *call, step *entity.SetTrust) error {
 	if err := s.change(c, new(round.Change).Then(wave.Entity(id), step)); err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, protocol.Grant{Entity: &step.Result})
+	return c.Reply(http.StatusOK, protocol.Grant{Entity: &step.Result})
 }

@@ -37,18 +37,18 @@ func (s *Server) status(c *call) error {
 func (s *Server) metrics(c *call) error {
 	c.audited = true // a scrape every few seconds would bury the rest
 	s.Metrics.Gauge(s.gauges())
-	s.Metrics.ServeHTTP(c.w, c.Request)
+	s.Metrics.ServeHTTP(c.W, c.Request)
 	return nil
 }
 
 func (*Server) profile(c *call) error {
 	switch c.PathValue("profile") {
 	case "profile":
-		pprof.Profile(c.w, c.Request)
+		pprof.Profile(c.W, c.Request)
 	case "trace":
-		pprof.Trace(c.w, c.Request)
+		pprof.Trace(c.W, c.Request)
 	default:
-		pprof.Index(c.w, c.Request) // which serves the named profiles, but not the command line with its invite
+		pprof.Index(c.W, c.Request) // which serves the named profiles, but not the command line with its invite
 	}
 	return nil
 }
@@ -57,8 +57,8 @@ func (*Server) profile(c *call) error {
 func (s *Server) backup(c *call) error {
 	s.audit(c, nil)
 	s.Auditor.Flush(c.Context())
-	c.w.Header().Set("Content-Type", "application/octet-stream")
-	if err := backup.Write(unhurried{c.w}, s.Store, s.Notary); err != nil {
+	c.W.Header().Set("Content-Type", "application/octet-stream")
+	if err := backup.Write(unhurried{c.W}, s.Store, s.Notary); err != nil {
 		slog.Warn("a backup was cut short", "cause", err)
 	}
 	return nil

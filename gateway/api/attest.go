@@ -26,7 +26,7 @@ type verifyRequest struct {
 // verify checks one of this node's attestations, or any entity's signature.
 func (s *Server) verify(c *call) error {
 	var request verifyRequest
-	if err := c.decode(&request); err != nil {
+	if err := c.Decode(&request); err != nil {
 		return err
 	}
 	var verdict protocol.Validity
@@ -44,5 +44,5 @@ func (s *Server) verify(c *call) error {
 			verdict.Reason = "this key did not sign this message"
 		}
 	}
-	return c.reply(http.StatusOK, verdict)
+	return c.Reply(http.StatusOK, verdict)
 }

@@ -51,11 +51,12 @@ func (s *Server) audit(c *call, err error) {
 		return
 	}
 	c.audited = true
-	r := auditor.Request{Address: c.address.Host, Action: c.action, Outcome: edge.Outcome(err)}
+	r := auditor.Request{Address: c.From.Host, Action: c.action, Outcome: edge.Outcome(err)}
 	r.Target = s.loggable(cmp.Or(c.subject.handle, c.PathValue("ref"), c.PathValue("name"), c.PathValue("id")))
 	if r.Entity = c.subject.entity; r.Entity == "" && c.caller != nil {
 		r.Entity = c.caller.EntityID
 	}
+	r.AnonymousRead = r.Entity == "" && c.route.Access != Admin // whatever stores has an entity
 	s.Auditor.Note(r)
 }
 
@@ -66,7 +67,9 @@ func (s *session) audit(m *message, err error) {
 		key, _ := canon.Text(canon.Member(m.object, "api_key"))
 		entity = bannedHolder(key, err)
 	}
-	s.Auditor.Note(auditor.Request{Entity: entity, Address: s.address.Host, Action: "ws " + m.op, Target: s.loggable(m.target), Outcome: edge.Outcome(err)})
+	s.Auditor.Note(auditor.Request{
+		Entity: entity, Address: s.address.Host, Action: "ws " + m.op, Target: s.loggable(m.target), Outcome: edge.Outcome(err), AnonymousRead: entity == "",
+	})
 }
 
 // audit notes each pulse that left no record of its own, and that the request's own entry will not show.
@@ -79,23 +82,23 @@ func (s *sending) audit(action string) {
 }
 
 func (s *Server) auditLog(c *call) error {
-	after, badAfter := c.number("after", 0)
-	until, badUntil := c.number("until", math.MaxUint64)
+	after, badAfter := c.Number("after", 0)
+	until, badUntil := c.Number("until", math.MaxUint64)
 	limit, badLimit := c.limit(1000)
-	q := audit.Query{After: after, Until: until, Limit: limit, Outcome: protocol.Fold(c.query.Get("outcome"))}
+	q := audit.Query{After: after, Until: until, Limit: limit, Outcome: protocol.Fold(c.Param("outcome"))}
 	if err := cmp.Or(badAfter, badUntil, badLimit); err != nil {
 		return err
 	}
 	if q.Outcome != "" && q.Outcome != protocol.Accepted && q.Outcome != protocol.Rejected && protocol.Code(q.Outcome).Status() == http.StatusInternalServerError {
 		return protocol.Invalid("outcome", "must be ok, rejected or an error code, not %.32q", q.Outcome)
 	}
-	if text := c.query.Get("address"); text != "" {
+	if text := c.Param("address"); text != "" {
 		ip := edge.ParseAddress(text)
 		if q.Address = ip.String(); !ip.IsValid() {
 			return protocol.Invalid("address", "must be an IP address, not %.64q", text)
 		}
 	}
-	if ref := c.query.Get("entity"); ref != "" {
+	if ref := c.Param("entity"); ref != "" {
 		var err error
 		if q.Entity, err = s.entityID(ref); err != nil {
 			return err

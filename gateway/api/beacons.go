@@ -60,7 +60,7 @@ func (s *Server) showBeacon(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, protocol.Grant{Beacon: s.shown(c, b)})
+	return c.Reply(http.StatusOK, protocol.Grant{Beacon: s.shown(c, b)})
 }
 
 func (s *Server) me(c *call) error { return s.describe(c, &c.caller.entity.Entity) }

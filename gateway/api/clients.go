@@ -1,6 +1,9 @@
 package api
 
 import (
+	"net/http"
+
+	"beacon/gateway/edge"
 	"beacon/gateway/web"
 	"beacon/runtime/protocol"
 )
@@ -10,7 +13,5 @@ func (s *Server) clientFile(c *call) error {
 	if !ok {
 		return protocol.NotFound.Errorf("there is no client %.64q; there are beacon.mjs and beacon.py", c.PathValue("name"))
 	}
-	c.w.Header().Set("Content-Type", contentType)
-	_, _ = c.w.Write(body)
-	return nil
+	return c.Answer(http.StatusOK, edge.Media{contentType}, body)
 }

@@ -15,7 +15,7 @@ import (
 // search reads discovery's filters. One that no beacon could match finds nothing, and is no error.
 func (c *call) search() (search protocol.Search, err error) {
 	read := func(name string) string {
-		text := strings.TrimSpace(c.query.Get(name))
+		text := strings.TrimSpace(c.Param(name))
 		if !utf8.ValidString(text) {
 			err = protocol.Invalid(name, "must be UTF-8")
 		}

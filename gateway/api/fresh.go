@@ -1,7 +1,5 @@
 package api
 
-import "context"
-
 // secondLook repeats a look-up that failed, once the node is fresh. A pulse does not wait for that, so a cluster's node
 // may not yet know its key or its beacons.
 func secondLook[T any](s *Server, fresh *bool, look func() (*T, error)) (*T, error) {
@@ -9,7 +7,7 @@ func secondLook[T any](s *Server, fresh *bool, look func() (*T, error)) (*T, err
 	if err == nil || s.Cluster == nil || *fresh {
 		return found, err
 	}
-	if err := s.Fresh(context.Background()); err != nil {
+	if err := s.Fresh(); err != nil {
 		return nil, err
 	}
 	*fresh = true

@@ -14,7 +14,7 @@ const defaultWindowMin = 60
 
 // window reads how many minutes back harmonics looks.
 func (c *call) window() (float64, error) {
-	text := c.query.Get("window_min")
+	text := c.Param("window_min")
 	if text == "" {
 		return defaultWindowMin, nil
 	}
@@ -26,7 +26,7 @@ func (c *call) window() (float64, error) {
 }
 
 func (s *Server) harmonics(c *call) (err error) {
-	channel := c.query.Get("channel")
+	channel := c.Param("channel")
 	if channel != "" {
 		if channel, err = protocol.ParseChannel("channel", channel); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"beacon/gateway/edge"
 	"beacon/persistence/catalog"
 	"beacon/persistence/store"
 	"beacon/runtime/lineage"
@@ -28,9 +29,9 @@ func (s *Server) history(c *call, query func(*store.View, *protocol.Beacon) (any
 }
 
 func (s *Server) lineage(c *call) error {
-	from, badFrom := c.number("from", 0)
+	from, badFrom := c.Number("from", 0)
 	limit, badLimit := c.limit(defaultRevisions)
-	full, badFull := c.flag("full")
+	full, badFull := c.Flag("full")
 	if err := cmp.Or(badFrom, badLimit, badFull); err != nil {
 		return err
 	}
@@ -64,7 +65,7 @@ type oneRevision struct {
 }
 
 func (s *Server) revision(c *call) error {
-	rev, err := parseNumber("rev", c.PathValue("rev"))
+	rev, err := edge.ParseNumber("rev", c.PathValue("rev"))
 	if err != nil {
 		return err
 	}
@@ -82,8 +83,8 @@ type difference struct {
 
 func (s *Server) diff(c *call) error {
 	return s.history(c, func(view *store.View, b *protocol.Beacon) (any, error) {
-		from, badFrom := c.number("from", 0)
-		to, badTo := c.number("to", uint64(b.Rev))
+		from, badFrom := c.Number("from", 0)
+		to, badTo := c.Number("to", uint64(b.Rev))
 		before, noFrom := revisionOf(view, b, from)
 		after, noTo := revisionOf(view, b, to)
 		if err := cmp.Or(badFrom, badTo, noFrom, noTo); err != nil {

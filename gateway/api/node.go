@@ -1,10 +1,10 @@
 package api
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 
-	"beacon/runtime/canon"
 	"beacon/runtime/protocol"
 	"beacon/runtime/signing"
 )
@@ -13,7 +13,7 @@ type health struct {
 	Status string `json:"status"`
 }
 
-func (*Server) health(c *call) error { return c.reply(http.StatusOK, health{"alive"}) }
+func (*Server) health(c *call) error { return c.Reply(http.StatusOK, health{"alive"}) }
 
 func (s *Server) readiness(c *call) error {
 	if err := s.CutOff(); err != nil {
@@ -25,33 +25,21 @@ func (s *Server) readiness(c *call) error {
 	if s.Full() {
 		return protocol.Retry("the disk is nearly full, so the node takes no writes")
 	}
-	return c.reply(http.StatusOK, health{"ready"})
+	return c.Reply(http.StatusOK, health{"ready"})
 }
 
-func (s *Server) baseURL(c *call) string {
-	if s.PublicURL != "" {
-		return s.PublicURL
-	}
-	if c.address.Secure {
-		return "https://" + c.Host
-	}
-	return "http://" + c.Host
-}
+func (s *Server) baseURL(c *call) string { return cmp.Or(s.PublicURL, c.Origin()) }
 
 func (s *Server) domain() signing.Domain { return s.Notary.Domain }
 
 func (s *Server) discovery(c *call) error {
 	base := s.baseURL(c)
-	return c.reply(http.StatusOK, protocol.Discovery{
+	return c.Reply(http.StatusOK, protocol.Discovery{
 		Domain: string(s.domain()), BaseURL: base, WebSocket: "ws" + strings.TrimPrefix(base, "http") + "/v1/ws",
 		Version: s.Version, ServerKey: s.Notary.ServerKey(), Profile: s.config.Profile, InviteRequired: s.config.Invite != "",
 	})
 }
 
 func (s *Server) limits(c *call) error {
-	encoded, err := canon.Of(limitsReply{s.config.Profile, s.Limits.ByName()})
-	if err == nil {
-		send(c.w, http.StatusOK, encoded)
-	}
-	return err
+	return c.Reply(http.StatusOK, limitsReply{s.config.Profile, s.Limits.ByName()})
 }

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-
 	"beacon/gateway/web/openapi"
 	"beacon/runtime/protocol"
 )
@@ -59,11 +57,7 @@ func (s *Server) openAPI(c *call) error {
 		}
 		document.Add(e)
 	}
-	encoded, err := json.Marshal(document, json.Deterministic(true))
-	if err != nil {
-		return err
-	}
-	return c.send(http.StatusOK, encoded)
+	return c.Reply(http.StatusOK, document)
 }
 
 func (r Route) tag() string {

@@ -31,7 +31,7 @@ func (s *session) identify(key string) error {
 	}
 	release, err := s.openStream(who)
 	if err == nil {
-		s.caller, s.release = who, append(s.release, release)
+		s.caller, s.held = who, append(s.held, release)
 	}
 	return err
 }
@@ -44,7 +44,7 @@ func (s *session) auth(m *message) error {
 	if err := protocol.Decode("", m.object, &request); err != nil {
 		return err
 	}
-	if err := s.Fresh(s.conn.Context()); err != nil {
+	if err := s.Fresh(); err != nil {
 		return err
 	}
 	if err := s.identify(request.APIKey); err != nil {
@@ -70,7 +70,7 @@ func (s *session) subscribe(m *message) error {
 	if err := protocol.Decode("", m.object, &request); err != nil {
 		return err
 	}
-	if err := s.Fresh(s.conn.Context()); err != nil {
+	if err := s.Fresh(); err != nil {
 		return err
 	}
 	topic, err := s.topicOf(&request)

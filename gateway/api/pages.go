@@ -3,11 +3,11 @@ package api
 import (
 	"cmp"
 	_ "embed"
-	"errors"
 	"net/http"
 	"net/url"
 	"strings"
 
+	"beacon/gateway/edge"
 	"beacon/gateway/web/frame"
 	"beacon/gateway/web/manual"
 	"beacon/gateway/web/pages"
@@ -41,7 +41,7 @@ func (s *Server) startPages() {
 // browsing reports whether a call is to be answered with a page.
 func (c *call) browsing() bool {
 	f := &c.route.form
-	return f.page && (f.reply == nil && f.media == "" || frame.Wanted(c.w, c.Request))
+	return f.page && (f.reply == nil && f.media == "" || frame.Wanted(c.W, c.Request))
 }
 
 // orPage answers a browser with one handler, and a program with the other.
@@ -59,17 +59,9 @@ func serve(files *frame.Files) handle {
 		if !files.Has(c.PathValue("file")) {
 			return protocol.NotFound.Errorf("there is no file %.64q", c.PathValue("file"))
 		}
-		files.ServeHTTP(c.w, c.Request)
+		files.ServeHTTP(c.W, c.Request)
 		return nil
 	}
-}
-
-// asPage labels what is sent through it as a page, in place of JSON.
-type asPage struct{ http.ResponseWriter }
-
-func (p asPage) WriteHeader(status int) {
-	frame.SetHeaders(p.Header())
-	p.ResponseWriter.WriteHeader(status)
 }
 
 // show answers with a page, unless the queries behind it failed.
@@ -85,24 +77,12 @@ func (c *call) showAs(status int, view pages.View) error {
 	if err != nil {
 		return err
 	}
-	w := c.w
-	defer func() { c.w = w }()
-	c.w = asPage{w}
-	return c.send(status, body)
+	frame.SetHeaders(c.W.Header())
+	return c.Answer(status, c.W.Header()["Content-Type"], body)
 }
 
-// refuse answers a browser with a page, and anyone else in the protocol's shape. The headers are the same.
-func (c *call) refuse(err error) {
-	if !c.browsing() {
-		c.server.refuse(c.w, err)
-		return
-	}
-	headers := &headersOnly{ResponseWriter: c.w}
-	c.server.refuse(headers, err)
-	view := pages.Refusal{Status: headers.status, Error: protocol.Retry("the node could not read its data")}
-	if refusal, ok := errors.AsType[*protocol.Error](err); ok {
-		view.Error = refusal
-	}
+func (c *call) showRefusal(refusal *protocol.Error) {
+	view := pages.Refusal{Status: refusal.Code.Status(), Error: refusal}
 	if view.Status == http.StatusUnauthorized {
 		view.SignIn = &pages.SignIn{Back: c.URL.EscapedPath()}
 		if c.PostForm.Has("key") {
@@ -112,19 +92,11 @@ func (c *call) refuse(err error) {
 	_ = c.showAs(view.Status, view) // it is too small to be shed
 }
 
-type headersOnly struct {
-	http.ResponseWriter
-	status int
-}
-
-func (h *headersOnly) WriteHeader(status int)       { h.status = status }
-func (*headersOnly) Write(body []byte) (int, error) { return len(body), nil }
-
 // link returns the address of this page with one parameter changed. A stream token stays out of it.
 func (c *call) link(name, value string) string {
 	query := url.Values{}
 	for _, kept := range strings.Fields(c.route.form.query) {
-		if text := c.query.Get(kept); text != "" {
+		if text := c.Param(kept); text != "" {
 			query.Set(kept, text)
 		}
 	}
@@ -140,15 +112,11 @@ func (c *call) next(paging protocol.Paging) string {
 	return c.link("cursor", *paging.NextCursor)
 }
 
-func (c *call) sendText(mediaType string, text []byte) error {
-	c.w.Header().Set("Content-Type", mediaType+"; charset=utf-8")
-	_, _ = c.w.Write(text)
-	return nil
-}
+func (c *call) sendText(text []byte) error { return c.Answer(http.StatusOK, edge.Text, text) }
 
 func (s *Server) charterText() []byte { return []byte(cmp.Or(s.config.Charter, standardCharter)) }
 
-func (s *Server) charter(c *call) error { return c.sendText(plainText, s.charterText()) }
+func (s *Server) charter(c *call) error { return c.sendText(s.charterText()) }
 
 func (s *Server) charterPage(c *call) error {
 	return c.show(pages.Charter{Chapter: manual.Convert(s.charterText())})
@@ -163,7 +131,7 @@ func (s *Server) llms(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.sendText(plainText, text)
+	return c.sendText(text)
 }
 
 func (*Server) manualPage(c *call) error {
@@ -177,7 +145,7 @@ func (*Server) manualPage(c *call) error {
 	case chapter == nil && file != "":
 		return protocol.NotFound.Errorf("the manual has no page %.64q", file)
 	case wantsSource:
-		return c.sendText(plainText, chapter.Source)
+		return c.sendText(chapter.Source)
 	}
 	return c.show(pages.Manual{Chapters: manual.Chapters(), Open: chapter})
 }

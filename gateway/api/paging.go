@@ -14,7 +14,7 @@ const fullPage = 1000
 
 // paging reads `limit`, and fills position from `cursor` if there is one.
 func (c *call) paging(absent uint64, position any) (pulselog.Bounds, error) {
-	if cursor := c.query.Get("cursor"); cursor != "" {
+	if cursor := c.Param("cursor"); cursor != "" {
 		text, err := protocol.Base64.DecodeString(cursor)
 		if err != nil || json.Unmarshal(text, position, json.RejectUnknownMembers(true)) != nil {
 			return pulselog.Bounds{}, protocol.Invalid("cursor", "must be a next_cursor from this list")
@@ -29,7 +29,7 @@ func (c *call) answer(found any, err error) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, found)
+	return c.Reply(http.StatusOK, found)
 }
 
 // resumeAt ends a page with the position that paging reads back, if there is more.

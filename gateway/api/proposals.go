@@ -39,7 +39,7 @@ func (s *Server) discreet(author *protocol.Author) {
 func (s *Server) propose(c *call) error {
 	step := &proposal.Create{Author: c.caller.author()}
 	request := &step.Request
-	if err := c.decode(request); err != nil {
+	if err := c.Decode(request); err != nil {
 		return err
 	}
 	if err := request.Check(s.Limits); err != nil {
@@ -60,7 +60,7 @@ func (s *Server) propose(c *call) error {
 		return err
 	}
 	s.discreet(&step.Result.Author)
-	return c.reply(http.StatusCreated, protocol.Proposed{Proposal: step.Result})
+	return c.Reply(http.StatusCreated, protocol.Proposed{Proposal: step.Result})
 }
 
 func (s *Server) endorse(c *call) error {
@@ -73,7 +73,7 @@ func (s *Server) endorse(c *call) error {
 
 func (s *Server) comment(c *call) error {
 	var request protocol.CommentRequest
-	if err := c.decode(&request); err != nil {
+	if err := c.Decode(&request); err != nil {
 		return err
 	}
 	words, err := request.Words(s.Limits)
@@ -93,7 +93,7 @@ func (s *Server) withdraw(c *call) error {
 
 func (s *Server) review(c *call) error {
 	var request protocol.ReviewRequest
-	if err := c.decode(&request); err != nil {
+	if err := c.Decode(&request); err != nil {
 		return err
 	}
 	if err := request.Check(s.Limits); err != nil {
@@ -106,7 +106,7 @@ func (s *Server) review(c *call) error {
 func (c *call) note() (string, error) {
 	var request protocol.NoteRequest
 	if c.ContentLength != 0 {
-		if err := c.decode(&request); err != nil {
+		if err := c.Decode(&request); err != nil {
 			return "", err
 		}
 	}
@@ -140,12 +140,12 @@ func (s *Server) post(c *call, change *round.Change, post protocol.Post) error {
 		status = http.StatusCreated
 	}
 	s.discreet(&step.Result.Author)
-	return c.reply(status, protocol.Proposed{Proposal: step.Result, Duplicate: err != nil})
+	return c.Reply(status, protocol.Proposed{Proposal: step.Result, Duplicate: err != nil})
 }
 
 // choice reads a filter that may be absent.
 func (c *call) choice(name string, choices []string) (string, error) {
-	if value := protocol.Fold(c.query.Get(name)); value != "" {
+	if value := protocol.Fold(c.Param(name)); value != "" {
 		return value, protocol.CheckChoice(name, value, choices)
 	}
 	return "", nil

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"beacon/gateway/edge"
 	"beacon/gateway/stream"
 	"beacon/persistence/pulselog"
 	"beacon/persistence/store"
@@ -48,18 +49,18 @@ func (s *Server) firehose(c *call) error  { return s.receive(c)(protocol.Topic{}
 // receive returns the function that answers with a topic's pulses, as a page or as a stream.
 func (s *Server) receive(c *call) func(protocol.Topic, error) error {
 	return func(topic protocol.Topic, unknown error) error {
-		streaming, err := c.flag("stream")
+		streaming, err := c.Flag("stream")
 		if err = cmp.Or(unknown, err); err != nil {
 			return err
 		}
-		name, text := "since", c.query.Get("since")
+		name, text := "since", c.Param("since")
 		if resumed := c.Header.Get("Last-Event-ID"); streaming && resumed != "" {
 			name, text = "Last-Event-ID", resumed
 		}
 		var since *uint64
 		if text != "" {
 			since = new(uint64)
-			if *since, err = parseNumber(name, text); err != nil {
+			if *since, err = edge.ParseNumber(name, text); err != nil {
 				return err
 			}
 		}
@@ -145,7 +146,7 @@ func (s *Server) serveEvents(c *call, feed func(*stream.Conn)) error {
 		defer release()
 	}
 	s.audit(c, nil) // now, not when it ends
-	s.Streams.ServeEvents(c.w, c.Request, func(conn *stream.Conn) {
+	s.Streams.ServeEvents(c.W, c.Request, func(conn *stream.Conn) {
 		if c.caller != nil {
 			conn.Watch(c.caller.Credential)
 		}

@@ -78,7 +78,7 @@ func checkOwnerSignature(owner *protocol.Entity, signature string, signed ...str
 
 func (s *Server) addBeacon(c *call) error {
 	var request protocol.BeaconRequest
-	if err := c.decode(&request); err != nil {
+	if err := c.Decode(&request); err != nil {
 		return err
 	}
 	if !canon.IsObject(request.Beacon) {
@@ -131,7 +131,7 @@ func (s *Server) reshape(c *call) error {
 		return err
 	}
 	var request protocol.ReshapeRequest
-	if err := c.decode(&request); err != nil {
+	if err := c.Decode(&request); err != nil {
 		return err
 	}
 	step, err := s.proveReshape(&c.caller.entity.Entity, b, &request)
@@ -141,7 +141,7 @@ func (s *Server) reshape(c *call) error {
 	if err := s.change(c, c.caller.act().Then(wave.Beacon(b.Handle), step)); err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, lineage.Reshaped{Beacon: s.shown(c, step.Result.Beacon), Revision: step.Result.Revision})
+	return c.Reply(http.StatusOK, lineage.Reshaped{Beacon: s.shown(c, step.Result.Beacon), Revision: step.Result.Revision})
 }
 
 // proveReshape works out the new shape from the committed one. The beacon's actor takes it only if that is still the head.

@@ -168,10 +168,10 @@ func (s *Server) sendBatch(c *call) error {
 }
 
 func (s *Server) beginSending(c *call) (out *sending, body []byte, err error) {
-	if out, err = s.newSending(&sender{caller: c.caller, address: c.address}, c.PathValue("ref")); err != nil {
+	if out, err = s.newSending(&sender{caller: c.caller, address: c.From}, c.PathValue("ref")); err != nil {
 		return nil, nil, err
 	}
-	body, err = c.body()
+	body, err = c.ReadBody(protocol.BodyBytes)
 	return out, body, err
 }
 

@@ -5,11 +5,8 @@ package api
 import (
 	"net/http"
 
-	"golang.org/x/sync/semaphore"
-
 	"beacon/actors/census"
 	"beacon/actors/directory"
-	"beacon/gateway/auditor"
 	"beacon/gateway/edge"
 	"beacon/runtime/protocol"
 	"beacon/runtime/signing"
@@ -27,30 +24,29 @@ type Config struct {
 
 // Server is the Beacon listener's handler.
 type Server struct {
-	*edge.Edge
-	config              Config
-	directory           *directory.Directory
-	replies             *semaphore.Weighted // bytes of large replies being written
-	pages               pageState
-	started             protocol.Time
-	mux                 *http.ServeMux
-	strangers, acquires edge.Rates // the limits that apply before anyone is identified
-	verifier            signing.Verifier
-	open                *census.Census
+	*edge.Door
+	config    Config
+	directory *directory.Directory
+	pages     pageState
+	started   protocol.Time
+	mux       *http.ServeMux
+	acquires  edge.Rates
+	verifier  signing.Verifier
+	open      *census.Census
 }
 
 // New returns the gateway to a core. Call it before the core starts.
 func New(e *edge.Edge, config Config) *Server {
 	s := &Server{
-		Edge: e, config: config, started: now(), mux: http.NewServeMux(),
-		replies: semaphore.NewWeighted(replyBytes), directory: directory.Start(e.Actors, e.Store), open: census.Start(e.Core),
+		Door: e.Open("beacon"), config: config, started: now(), mux: http.NewServeMux(),
+		directory: directory.Start(e.Actors, e.Store), open: census.Start(e.Core),
 	}
 	e.Follow(s.directory.Follow)
 	s.startPages()
 	routes := Routes()
 	for _, neighbour := range config.Neighbours {
 		for _, r := range neighbour.AdminRoutes() {
-			routes = append(routes, Route{Method: r.Method, Path: r.Path, Access: Admin, handle: func(_ *Server, c *call) error { return r.Handle(c.w, c.Request) }})
+			routes = append(routes, Route{Method: r.Method, Path: r.Path, Access: Admin, handle: func(_ *Server, c *call) error { return r.Handle(&c.Call) }})
 		}
 	}
 	for _, r := range routes {
@@ -66,11 +62,12 @@ func (s *Server) Close() { s.directory.Stop() }
 // ServeHTTP implements http.Handler.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
-	header["X-Content-Type-Options"], header["Cache-Control"] = noSniff, noStore
+	edge.SetDefaults(header)
 	if s.localOnly() {
 		if err := checkLocal(r); err != nil {
-			s.Auditor.Note(auditor.Request{Address: s.Proxies.Origin(r).Host, Action: "foreign request", Outcome: edge.Outcome(err)})
-			s.refuse(w, err)
+			c := &call{Call: s.Begin(w, r), server: s, route: new(Route), action: "foreign request"}
+			s.audit(c, err)
+			c.refuse(err)
 			return
 		}
 	} else {
@@ -87,10 +84,4 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // The header values of every reply, made once.
-var (
-	noSniff   = []string{"nosniff"}
-	noStore   = []string{"no-store"}
-	anyOrigin = []string{"*"}
-	exposed   = []string{"Retry-After"}
-	jsonType  = []string{"application/json; charset=utf-8"}
-)
+var anyOrigin, exposed = []string{"*"}, []string{"Retry-After"}

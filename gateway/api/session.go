@@ -43,7 +43,7 @@ func (s *Server) session(c *call) error {
 	if new(http.CrossOriginProtection).Check(c.Request) != nil {
 		return protocol.Forbidden.Errorf("the form must come from this node's own pages")
 	}
-	body, err := c.body()
+	body, err := c.ReadBody(protocol.BodyBytes)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (s *Server) session(c *call) error {
 	if !ownPath.MatchString(back) {
 		back = "/"
 	}
-	http.SetCookie(c.w, cookie)
-	http.Redirect(c.w, c.Request, back, http.StatusSeeOther)
+	http.SetCookie(c.W, cookie)
+	http.Redirect(c.W, c.Request, back, http.StatusSeeOther)
 	return nil
 }

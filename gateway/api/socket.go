@@ -22,7 +22,7 @@ type session struct {
 	sender
 	pipeline
 	conn     *stream.Conn
-	release  []func()    // of what it counts against
+	held     edge.Held
 	silence  *time.Timer // runs while it has neither a key nor a subscription
 	messages rate.Window
 	topics   map[protocol.Topic]struct{}
@@ -59,14 +59,14 @@ var ops = []op{
 }
 
 func (s *Server) socket(c *call) (err error) {
-	session := &session{Server: s, sender: sender{address: c.address, lane: new(wave.Lane)}}
+	session := &session{Server: s, sender: sender{address: c.From, lane: new(wave.Lane)}}
 	if key := edge.Bearer(c.Request); key != "" {
 		if err := session.identify(key); err != nil {
 			return err
 		}
 	}
-	err = s.Streams.ServeSocket(c.w, c.Request, func(conn *stream.Conn) stream.Session {
-		session.release, c.release = append(session.release, c.release...), nil
+	err = s.Streams.ServeSocket(c.W, c.Request, func(conn *stream.Conn) stream.Session {
+		session.held = append(session.held, c.HandOver()...)
 		if session.conn = conn; session.caller != nil {
 			conn.Watch(session.Credential)
 		}
@@ -121,11 +121,7 @@ func (s *session) Oversized() stream.Encoder {
 }
 
 // Closed implements stream.Session.
-func (s *session) Closed() {
-	for _, release := range s.release {
-		release()
-	}
-}
+func (s *session) Closed() { s.held.Release() }
 
 func (s *session) dispatch(m *message, raw []byte) (malformed error) {
 	var name []byte

@@ -15,7 +15,7 @@ import (
 )
 
 func (c *call) period() (int64, error) {
-	period, err := c.number("period_ms", protocol.DefaultPeriod)
+	period, err := c.Number("period_ms", protocol.DefaultPeriod)
 	return int64(period), cmp.Or(err, protocol.CheckPeriod(int64(period)))
 }
 
@@ -26,14 +26,14 @@ func (*Server) time(c *call) error {
 		return err
 	}
 	var t0 *float64
-	if text := c.query.Get("t0"); text != "" {
+	if text := c.Param("t0"); text != "" {
 		sent, err := strconv.ParseFloat(text, 64)
 		if err != nil || math.IsNaN(sent) || math.IsInf(sent, 0) {
 			return protocol.Invalid("t0", "must be a number of milliseconds, not %.32q", text)
 		}
 		t0 = &sent
 	}
-	return c.reply(http.StatusOK, protocol.ReadClock(t0, received, now(), period))
+	return c.Reply(http.StatusOK, protocol.ReadClock(t0, received, now(), period))
 }
 
 func (s *Server) ticks(c *call) error {

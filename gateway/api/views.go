@@ -53,7 +53,7 @@ func (s *Server) newest(topic protocol.Topic) ([]protocol.Pulse, error) {
 }
 
 // refreshing reports whether a page's script is asking for the parts that change.
-func (c *call) refreshing() bool { return c.query.Has("live") }
+func (c *call) refreshing() bool { return c.Params().Has("live") }
 
 // countBeacons returns nil while the directory is being built. The first query after a start does that, at a cost that
 // grows with the beacons, and the home page does not wait for it.
@@ -73,7 +73,7 @@ func (s *Server) homePage(c *call) error {
 		home.SignIn = &pages.SignIn{}
 		return c.show(home)
 	}
-	delete(c.query, "cursor") // it has several lists, and each leads to a page of its own
+	delete(c.Params(), "cursor") // it has several lists, and each leads to a page of its own
 	pulses, noPulses := s.newest(protocol.Topic{Kind: protocol.Firehose})
 	beacons, noCount := s.countBeacons(c)
 	home.Live = pages.Live{Pulses: pulses, Traffic: s.pages.traffic.Read(now()), Beacons: beacons}
@@ -119,7 +119,7 @@ func (s *Server) timeline(c *call, view *store.View, handle string) (*pages.Line
 	if stranger := (*caller)(nil); b == nil || !stranger.inspects(b) {
 		return nil, err
 	}
-	asked, badRev := c.number("rev", uint64(b.Rev))
+	asked, badRev := c.Number("rev", uint64(b.Rev))
 	last := min(int(asked), b.Rev)
 	from := max(0, last-shownRevisions) // one more than is shown, to compare the oldest with
 	page, err := s.revisions(view, b, from, last-from+1, true)
@@ -133,7 +133,7 @@ func (s *Server) timeline(c *call, view *store.View, handle string) (*pages.Line
 	if page.HasMore {
 		timeline.Newer = c.link("rev", strconv.Itoa(from+len(page.Revisions)-1+shownRevisions))
 	}
-	if b.Rev < checkedRevisions || c.query.Has("verify") {
+	if b.Rev < checkedRevisions || c.Params().Has("verify") {
 		timeline.Verdict, err = s.verdict(c, view, b)
 	}
 	return timeline, err
@@ -152,7 +152,7 @@ func (s *Server) channelPage(c *call) error {
 	if err != nil {
 		return err
 	}
-	delete(c.query, "cursor")
+	delete(c.Params(), "cursor")
 	pulses, noPulses := s.newest(topic)
 	members, noMembers := s.findBeacons(c, protocol.Search{Channel: topic.Name}, shownPhases)
 	rhythms, noRhythms := s.measure(c, topic.Name, shownPhases)
@@ -183,7 +183,7 @@ func (s *Server) proposalsPage(c *call) error {
 	if err != nil {
 		return err
 	}
-	status, category := protocol.Fold(c.query.Get("status")), protocol.Fold(c.query.Get("category"))
+	status, category := protocol.Fold(c.Param("status")), protocol.Fold(c.Param("category"))
 	return c.show(pages.Proposals{Proposals: found.Proposals, Status: status, Category: category, Next: c.next(found.Paging)})
 }
 

@@ -8,12 +8,12 @@ import (
 	"time"
 )
 
-// In each period rejections get rejectionEntries, of which one source gets sourceEntries. The rest are summed for a
-// summaryPeriod at a time, and the largest namedSums of those say whose they are.
+// In each period rejections and anonymous reads get so many entries, and one source a quarter of them. The rest are
+// summed for a summaryPeriod at a time, and the largest namedSums of those say whose they are.
 const (
 	period           = 10 * time.Minute
 	rejectionEntries = 2000
-	sourceEntries    = 500
+	readEntries      = 20_000
 	summaryPeriod    = time.Minute
 	namedSums        = 20
 	maxSums          = 10_000
@@ -26,19 +26,19 @@ func sourceOf(address string) netip.Prefix {
 	return source
 }
 
-// allowance counts the entries that rejections have had in this period.
+// allowance counts the entries that have been given in this period.
 type allowance struct {
 	began    time.Time
 	used     int
 	bySource map[netip.Prefix]int
 }
 
-func (a *allowance) take(address string, now time.Time) bool {
+func (a *allowance) take(address string, now time.Time, entries int) bool {
 	if now.Sub(a.began) > period {
 		*a = allowance{began: now, bySource: map[netip.Prefix]int{}}
 	}
 	source := sourceOf(address)
-	if a.used >= rejectionEntries || a.bySource[source] >= sourceEntries {
+	if a.used >= entries || a.bySource[source] >= entries/4 {
 		return false
 	}
 	a.used++

@@ -29,10 +29,10 @@ func TestAFlooderIsNamedAfterOthersSpentTheAllowance(t *testing.T) {
 func TestTheAllowanceComesBack(t *testing.T) {
 	var a allowance
 	now := time.Now()
-	for range sourceEntries {
-		a.take("192.0.2.9", now)
+	for range 2 {
+		a.take("192.0.2.9", now, 8)
 	}
-	if a.take("192.0.2.9", now.Add(period)) || !a.take("192.0.2.9", now.Add(period+1)) {
+	if a.take("192.0.2.9", now.Add(period), 8) || !a.take("192.0.2.9", now.Add(period+1), 8) {
 		t.Error("it must be spent until the period's end, and no longer")
 	}
 }

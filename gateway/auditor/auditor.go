@@ -1,5 +1,5 @@
 // Package auditor gathers requests into the audit log, one write a second. Alike requests share an entry, and
-// rejections have an allowance, so a flood of them is counted without filling the disk.
+// rejections and anonymous reads have allowances, so a flood of them is counted without filling the disk.
 package auditor
 
 import (
@@ -16,7 +16,10 @@ import (
 )
 
 // Request is what makes requests alike. No field may hold a caller's free text.
-type Request struct{ Entity, Address, Action, Target, Outcome string }
+type Request struct {
+	Entity, Address, Action, Target, Outcome string
+	AnonymousRead                            bool // it showed no key, and stored nothing
+}
 
 // maxWaiting bounds the entries of one second, of any kind.
 const maxWaiting = 50_000
@@ -34,12 +37,12 @@ type Auditor struct {
 	flushing sync.Mutex
 	unsaved  []lot
 
-	mu        sync.Mutex
-	entries   []protocol.AuditEntry
-	places    map[Request]int
-	allowance allowance
-	excess    excess
-	summed    time.Time
+	mu                sync.Mutex
+	entries           []protocol.AuditEntry
+	places            map[Request]int
+	rejections, reads allowance
+	excess            excess
+	summed            time.Time
 }
 
 // Start returns a node's auditor, which writes every second until Stop. Call it before the core starts.
@@ -66,12 +69,19 @@ func (a *Auditor) Note(r Request) {
 		a.entries[i].Count++
 		return
 	}
-	if len(a.entries) >= maxWaiting || r.Outcome != protocol.Accepted && !a.allowance.take(r.Address, time.Now()) {
+	if len(a.entries) >= maxWaiting || !a.allows(r) {
 		a.excess.count(r)
 		return
 	}
 	a.places[r] = len(a.entries)
 	a.add(r, 1)
+}
+
+func (a *Auditor) allows(r Request) bool {
+	if r.Outcome != protocol.Accepted {
+		return a.rejections.take(r.Address, time.Now(), rejectionEntries)
+	}
+	return !r.AnonymousRead || a.reads.take(r.Address, time.Now(), readEntries)
 }
 
 func (a *Auditor) add(r Request, count int) {

@@ -2,49 +2,39 @@ package board
 
 import (
 	"cmp"
-	"errors"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"beacon/gateway/auditor"
 	"beacon/gateway/edge"
 	"beacon/gateway/web/frame"
-	"beacon/persistence/store"
 	"beacon/runtime/board"
 	"beacon/runtime/protocol"
 )
 
 // call is one HTTP request on its way through a handler.
 type call struct {
-	*http.Request
+	*edge.Call
 	*Server
-	w      http.ResponseWriter
-	from   edge.Address
 	query  map[string]string // without format
 	format string
 	page   bool   // a refusal is to be a page too
 	action string // for the audit log: the operation, or else the kind of route
 	signer string
+	stores bool
 }
 
 // The values of common headers are shared between replies.
-var (
-	noStore, noSniff = []string{"no-store"}, []string{"nosniff"}
-	policy, anyone   = []string{frame.Policy}, []string{"*"}
-	noIndex          = []string{"noindex, nofollow"}
-	jsonType         = []string{"application/json; charset=utf-8"}
-	textType         = []string{"text/plain; charset=utf-8"}
-)
+var policy, anyone, noIndex = []string{frame.Policy}, []string{"*"}, []string{"noindex, nofollow"}
 
 // ServeHTTP implements http.Handler.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
-	header["Cache-Control"], header["X-Content-Type-Options"], header["Content-Security-Policy"] = noStore, noSniff, policy
+	edge.SetDefaults(header)
+	header["Content-Security-Policy"] = policy
 	if r.URL.Path != "/mcp" && !strings.HasPrefix(r.URL.Path, "/admin/") {
 		header["Access-Control-Allow-Origin"] = anyone
 	}
@@ -72,7 +62,8 @@ func checkTarget(r *http.Request) error {
 
 func (s *Server) handler(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		c := &call{Request: r, Server: s, w: w, from: s.Proxies.Origin(r), action: route.action}
+		c := &call{Call: new(s.Begin(w, r)), Server: s, action: route.action}
+		defer c.End()
 		err := c.serve(route)
 		if err != nil {
 			err = c.refuse(err)
@@ -82,15 +73,14 @@ func (s *Server) handler(route route) http.HandlerFunc {
 }
 
 func (c *call) note(err error) {
-	c.Note("board", auditor.Request{Entity: c.signer, Address: c.from.Host, Action: c.action}, err)
+	c.Note(auditor.Request{Entity: c.signer, Address: c.From.Host, Action: c.action, AnonymousRead: c.signer == "" && !c.stores}, err)
 }
 
 func (c *call) serve(route route) error {
 	if route.writes {
-		c.w.Header()["X-Robots-Tag"] = noIndex
+		c.W.Header()["X-Robots-Tag"] = noIndex
 	}
-	leave, err := c.Enter(c.w, c.Request, c.from)
-	defer leave()
+	err := c.Enter()
 	if err != nil {
 		return err
 	}
@@ -98,13 +88,13 @@ func (c *call) serve(route route) error {
 		return err
 	}
 	if c.Method == http.MethodOptions {
-		c.w.Header().Set("Access-Control-Allow-Methods", route.methods)
-		c.w.Header().Set("Access-Control-Allow-Headers", "Content-Type, Accept, X-Text")
-		c.w.WriteHeader(http.StatusNoContent)
+		c.W.Header().Set("Access-Control-Allow-Methods", route.methods)
+		c.W.Header().Set("Access-Control-Allow-Headers", "Content-Type, Accept, X-Text")
+		c.W.WriteHeader(http.StatusNoContent)
 		return nil
 	}
 	if route.methods != "" && !strings.Contains(", "+route.methods+",", " "+c.Method+",") {
-		c.w.Header().Set("Allow", route.methods+", OPTIONS")
+		c.W.Header().Set("Allow", route.methods+", OPTIONS")
 		return board.MethodNotAllowed.Errorf("this path takes %s", route.methods)
 	}
 	if !route.bare {
@@ -116,7 +106,7 @@ func (c *call) serve(route route) error {
 }
 
 func (c *call) throttle() error {
-	if !c.requests.take(c.from.Network, float64(c.Limits.Get(protocol.BoardRequestsPerS)), c.Limits.Max(protocol.BoardRequestBurst)) {
+	if !c.requests.Take(c.From.Network, float64(c.Limits.Get(protocol.BoardRequestsPerS)), c.Limits.Max(protocol.BoardRequestBurst)) {
 		return board.RequestRate.Errorf("too many requests from your address: the limit is %d a second", c.Limits.Get(protocol.BoardRequestsPerS)).After(2 * time.Second)
 	}
 	return nil
@@ -156,87 +146,13 @@ func (c *call) only(names ...string) error {
 
 // secure reports whether the caller may send what the protocol keeps to HTTPS.
 func (c *call) secure() bool {
-	return c.from.Secure || c.config.Loopback && c.PublicURL == "" && !c.from.Proxied && !edge.Forwarded(c.Request)
-}
-
-// origin is the board's address, as the caller knows it.
-func (c *call) origin() string {
-	if c.from.Secure {
-		return "https://" + c.Host
-	}
-	return "http://" + c.Host
+	return c.From.Secure || c.config.Loopback && c.PublicURL == "" && !c.From.Proxied && !edge.Forwarded(c.Request)
 }
 
 func (c *call) wantsJSON() bool {
 	return c.format == "json" || strings.Contains(protocol.Fold(c.Header.Get("Accept")), "application/json")
 }
 
-// A large reply is held until a slow reader has taken it, so there is a bound on those. Only reads have them.
-const largeReply, largeReplies = 256 << 10, 64
-
-func (c *call) send(status int, contentType []string, body []byte) error {
-	if len(body) > largeReply {
-		if !c.large.enter(largeReplies) {
-			return errBusy
-		}
-		defer c.large.leave()
-	}
-	header := c.w.Header()
-	header["Content-Type"], header["Content-Length"] = contentType, []string{strconv.Itoa(len(body))}
-	c.w.WriteHeader(status)
-	_, _ = c.w.Write(body) // a caller that has gone is not the node's failure
-	return nil
-}
-
 func (c *call) sendJSON(value any) error {
-	return c.send(http.StatusOK, jsonType, append(board.Encode(value), '\n'))
-}
-
-// translated are the codes of the shared parts, in the board's terms.
-var translated = map[protocol.Code]protocol.Code{
-	protocol.Unavailable: board.Busy, protocol.StorageFull: board.StorageUnavailable, protocol.RateLimited: board.RequestRate,
-	protocol.TooLarge: board.BodyTooLarge, protocol.BadRequest: board.InvalidRequest,
-}
-
-// failure puts an error in the protocol's shape. One that is not a refusal is the node's own fault.
-func failure(err error) (f board.Failure) {
-	refusal, ok := errors.AsType[*protocol.Error](err)
-	if !ok {
-		if !errors.Is(err, store.ErrClosed) {
-			slog.Error("a board request failed", "cause", err)
-		}
-		refusal = board.StorageUnavailable.Errorf("the board could not read its data")
-	}
-	code := cmp.Or(translated[refusal.Code], refusal.Code)
-	if board.Status(code) == 0 {
-		code = board.Internal
-	}
-	f.Error.Code, f.Error.Message, f.Error.RetryAfter = string(code), refusal.Message, refusal.Detail.RetryAfter
-	return f
-}
-
-// unusual is a refusal with another status than its code has elsewhere, or with more to say.
-type unusual struct {
-	error
-	status      int
-	replacement string
-}
-
-func (u unusual) Unwrap() error { return u.error }
-
-// refuse answers with an error, and returns it as the audit log should have it.
-func (c *call) refuse(err error) error {
-	f := failure(err)
-	code := protocol.Code(f.Error.Code)
-	special, _ := errors.AsType[unusual](err)
-	if f.Replacement = special.replacement; f.Replacement != "" {
-		f.Migration = "/docs"
-	}
-	if f.Error.RetryAfter > 0 {
-		c.w.Header().Set("Retry-After", strconv.Itoa(f.Error.RetryAfter))
-	}
-	if status := cmp.Or(special.status, board.Status(code)); !c.page || c.show(status, "refusal.html", http.StatusText(status), f) != nil {
-		_ = c.send(status, jsonType, append(board.Encode(f), '\n'))
-	}
-	return &protocol.Error{Code: code}
+	return c.Offer(http.StatusOK, edge.JSON, append(board.Encode(value), '\n'))
 }

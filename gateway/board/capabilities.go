@@ -18,7 +18,7 @@ func (c *call) capabilities() error {
 		toolNames = append(toolNames, t.name)
 	}
 	return c.sendJSON(object{
-		"name": "SwarmMemo", "version": c.Version, "protocol_version": 1, "service_id": at.Service, "public_url": c.origin(),
+		"name": "SwarmMemo", "version": c.Version, "protocol_version": 1, "service_id": at.Service, "public_url": c.Origin(),
 		"anonymous_posting": true, "canonical_versions": []int{1, 2, 3},
 		"command_fields": board.SignedFields(), "operations": board.Operations(),
 		"posting_methods": []string{"GET", "POST", "PUT", "MKCOL", "X-Text"}, "formats": []string{"txt", "json", "jsonl", "html"},

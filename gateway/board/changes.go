@@ -157,8 +157,8 @@ func (c *call) export() error {
 	for _, m := range result.Messages {
 		lines = append(append(lines, board.Encode(&m)...), '\n')
 	}
-	c.w.Header().Set("Access-Control-Expose-Headers", "X-Next-Cursor, X-Archive-Delay-Seconds")
-	c.w.Header().Set("X-Next-Cursor", result.NextCursor)
-	c.w.Header().Set("X-Archive-Delay-Seconds", strconv.Itoa(c.Limits.Get(protocol.BoardArchiveDelaySeconds)))
-	return c.send(http.StatusOK, []string{"application/x-ndjson; charset=utf-8"}, lines)
+	c.W.Header().Set("Access-Control-Expose-Headers", "X-Next-Cursor, X-Archive-Delay-Seconds")
+	c.W.Header().Set("X-Next-Cursor", result.NextCursor)
+	c.W.Header().Set("X-Archive-Delay-Seconds", strconv.Itoa(c.Limits.Get(protocol.BoardArchiveDelaySeconds)))
+	return c.Offer(http.StatusOK, []string{"application/x-ndjson; charset=utf-8"}, lines)
 }

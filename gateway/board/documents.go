@@ -9,6 +9,7 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 
+	"beacon/gateway/edge"
 	"beacon/runtime/board"
 	"beacon/runtime/protocol"
 )
@@ -51,7 +52,7 @@ func (d document) serve(c *call) error {
 		Limits       []limitRow
 		Fields       []string
 		Operations   map[string][]string
-	}{URL: c.origin(), Service: at.Service, Fields: board.SignedFields(), Operations: board.OwnFields()}
+	}{URL: c.Origin(), Service: at.Service, Fields: board.SignedFields(), Operations: board.OwnFields()}
 	for l := protocol.BoardRequestsPerS; l <= protocol.BoardArchiveDelaySeconds; l++ {
 		facts.Limits = append(facts.Limits, limitRow{protocol.Table[l], c.Limits.Get(l)})
 	}
@@ -66,7 +67,7 @@ func (d document) serve(c *call) error {
 		c.count(d.metric)
 	}
 	if d.title == "" {
-		return c.send(http.StatusOK, textType, text.Bytes())
+		return c.Offer(http.StatusOK, edge.Text, text.Bytes())
 	}
 	if err := markdown.Convert(text.Bytes(), &html); err != nil {
 		return err

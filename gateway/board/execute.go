@@ -91,12 +91,13 @@ func (c *call) decide(command *board.Command) (*actors.Decide, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.stores = true
 	size := len(e.Canonical) + len(e.Text)
 	step.Service, step.Source = service, e.Signer
 	step.Values, err = step.Settle(c.Limits)
 	step.Invalid, _ = errors.AsType[*protocol.Error](err)
 	if e.Signer == "" {
-		step.Source = c.secrets().Source(c.from.Network.String())
+		step.Source = c.secrets().Source(c.From.Network.String())
 	}
 	if e.Signer == "" || e.Operation == "blob.put" {
 		step.Canonical = "" // neither stored nor charged for
@@ -130,7 +131,7 @@ func view[T any](c *call, query func(*reading) (T, error)) (result T, err error)
 		return result, errBusy
 	}
 	defer c.inflight.leave()
-	if err := c.Fresh(c.Context()); err != nil {
+	if err := c.Fresh(); err != nil {
 		return result, err
 	}
 	service, err := c.service()
@@ -172,7 +173,7 @@ func (c *call) ask(command *board.Command) (*board.Result, error) {
 	}
 	result, err := view(c, func(r *reading) (*board.Result, error) {
 		if r.Envelope = e; e.Operation == "quota.get" {
-			r.source = r.secrets.Source(c.from.Network.String())
+			r.source = r.secrets.Source(c.From.Network.String())
 		}
 		if err := r.identify(); err != nil {
 			return nil, err

@@ -125,15 +125,17 @@ func (c *call) serveMCP() error {
 			return board.InvalidOrigin.Errorf("a page from another origin cannot use /mcp")
 		}
 	}
-	return c.withBody(func(body []byte) error {
-		if err := c.admitBatch(body); err != nil {
-			return err
-		}
-		request := c.WithContext(context.WithValue(c.Context(), callKey{}, c))
-		request.Body = io.NopCloser(bytes.NewReader(body))
-		c.mcp.ServeHTTP(c.w, request)
-		return nil
-	})
+	body, err := c.ReadBody(protocol.BoardBodyBytes)
+	if err != nil {
+		return err
+	}
+	if err := c.admitBatch(body); err != nil {
+		return err
+	}
+	request := c.WithContext(context.WithValue(c.Context(), callKey{}, c))
+	request.Body = io.NopCloser(bytes.NewReader(body))
+	c.mcp.ServeHTTP(c.W, request)
+	return nil
 }
 
 // maxBatch bounds a JSON-RPC batch, whose members the library runs at once and answers from memory.

@@ -1,10 +1,8 @@
 package board
 
 import (
-	"cmp"
 	"errors"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -21,8 +19,8 @@ import (
 // AdminRoutes implements edge.Neighbour.
 func (s *Server) AdminRoutes() []edge.AdminRoute {
 	route := func(method, path string, handle func(*call) error) edge.AdminRoute {
-		return edge.AdminRoute{Method: method, Path: "/admin/board/" + path, Handle: func(w http.ResponseWriter, r *http.Request) error {
-			err := handle(&call{Request: r, Server: s, w: w})
+		return edge.AdminRoute{Method: method, Path: "/admin/board/" + path, Handle: func(c *edge.Call) error {
+			err := handle(&call{Call: c, Server: s})
 			if refusal, ok := errors.AsType[*protocol.Error](err); ok && board.Status(refusal.Code) == http.StatusBadRequest {
 				return protocol.BadRequest.Errorf("%s", refusal.Message)
 			} else if ok && refusal.Code == board.Busy {
@@ -46,6 +44,7 @@ func (c *call) moderateByToken() error {
 	if !edge.SameSecret(edge.Bearer(c.Request), c.AdminToken) {
 		return board.Unauthorized.Errorf("this needs the node's admin token")
 	}
+	c.stores = true
 	return c.moderate()
 }
 
@@ -63,14 +62,15 @@ func (c *call) anyPost(id string) (*board.Post, error) {
 // moderate takes the text out of the post's pulse before it hides the post. So whenever the node stops, no hidden
 // post has a pulse that still shows it, and there is nothing to finish after a crash.
 func (c *call) moderate() error {
-	var verdict board.Moderation
-	err := c.withBody(func(body []byte) error {
-		if json.Unmarshal(body, &verdict, json.RejectUnknownMembers(true)) != nil {
-			return board.InvalidRequest.Errorf("the body must be JSON with message_id, reason and hide")
-		}
-		return board.CheckReason(verdict.Reason)
-	})
+	body, err := c.ReadBody(protocol.BoardBodyBytes)
 	if err != nil {
+		return err
+	}
+	var verdict board.Moderation
+	if json.Unmarshal(body, &verdict, json.RejectUnknownMembers(true)) != nil {
+		return board.InvalidRequest.Errorf("the body must be JSON with message_id, reason and hide")
+	}
+	if err := board.CheckReason(verdict.Reason); err != nil {
 		return err
 	}
 	p, err := c.anyPost(verdict.MessageID)
@@ -123,18 +123,17 @@ func (c *call) review() error {
 
 // reports has a cursor that is a message's id and then a report's.
 func (c *call) reports() error {
-	query := c.URL.Query()
-	message, after, _ := strings.Cut(query.Get("cursor"), "-")
-	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), "50"))
-	if err != nil || limit < 1 {
-		return board.InvalidLimit.Errorf("limit must be 1 or more")
+	message, after, _ := strings.Cut(c.Param("cursor"), "-")
+	limit, err := c.PageSize(50, 200)
+	if err != nil {
+		return err
 	}
 	page, err := view(c, func(r *reading) (page board.Reports, _ error) {
 		if message != "" && r.secrets.Place(message) == 0 {
 			return page, board.InvalidCursor.Errorf("the cursor is not one that this list gave out")
 		}
 		for report := range r.db.Reports(r.secrets.Place(message), after) {
-			if n := len(page.Reports); n == min(limit, 200) {
+			if n := len(page.Reports); n == limit {
 				page.NextCursor = new(page.Reports[n-1].MessageID + "-" + page.Reports[n-1].ID)
 				break
 			}

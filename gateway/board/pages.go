@@ -48,7 +48,7 @@ func (c *call) show(status int, name, title string, data any) error {
 	if c.config.References != "" {
 		page.Site.Footer = append([]frame.Link{{Text: "References", URL: "/references"}}, site.Footer...)
 	}
-	return pages.Write(c.w, status, name, page)
+	return pages.Write(c.W, status, name, page)
 }
 
 // linkTo returns the address of this page at another cursor, or "" for none.
@@ -214,16 +214,18 @@ func (c *call) workPage(command *board.Command) error {
 // compose takes the pages' form. It is for POST alone, so no page holds an address that writes when it is followed.
 func (c *call) compose() error {
 	c.page = true
-	return c.withBody(func(body []byte) error {
-		command := new(board.Command)
-		err := c.readPost(command, body)
-		if err = cmp.Or(err, c.bind(command, "post")); err != nil {
-			return err
-		}
-		receipt, err := c.post(command)
-		if err == nil {
-			http.Redirect(c.w, c.Request, "/e/"+receipt.ID+"#m"+receipt.ID, http.StatusSeeOther)
-		}
+	body, err := c.ReadBody(protocol.BoardBodyBytes)
+	if err != nil {
 		return err
-	})
+	}
+	command := new(board.Command)
+	err = c.readPost(command, body)
+	if err = cmp.Or(err, c.bind(command, "post")); err != nil {
+		return err
+	}
+	receipt, err := c.post(command)
+	if err == nil {
+		http.Redirect(c.W, c.Request, "/e/"+receipt.ID+"#m"+receipt.ID, http.StatusSeeOther)
+	}
+	return err
 }

@@ -1,12 +1,10 @@
 package board
 
 import (
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/time/rate"
-
+	"beacon/gateway/edge"
 	"beacon/runtime/board"
 	"beacon/runtime/protocol"
 )
@@ -27,36 +25,9 @@ func (g *gate) leave() { g.open.Add(-1) }
 
 var errBusy = board.Busy.Errorf("the board has too many requests in progress").After(time.Second)
 
-// maxBuckets bounds a table of rates. Past it the table starts again, which errs towards letting callers in.
-const maxBuckets = 100_000
-
-// buckets has a token bucket for each key: the protocol states its rates with a burst, which a window cannot keep to.
-type buckets[K comparable] struct {
-	mu       sync.Mutex
-	limiters map[K]*rate.Limiter
-}
-
-// take reports whether there is a token. A rate of 0 is no limit.
-func (b *buckets[K]) take(key K, perSecond float64, burst int) bool {
-	if perSecond == 0 {
-		return true
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	limiter := b.limiters[key]
-	if limiter == nil || limiter.Limit() != rate.Limit(perSecond) || limiter.Burst() != burst {
-		if b.limiters == nil || len(b.limiters) >= maxBuckets {
-			b.limiters = map[K]*rate.Limiter{}
-		}
-		limiter = rate.NewLimiter(rate.Limit(perSecond), burst)
-		b.limiters[key] = limiter
-	}
-	return limiter.Allow()
-}
-
 // readerRates admits the reads of private read grants.
 type readerRates struct {
-	buckets[string]
+	edge.Buckets[string]
 	reading gate
 }
 
@@ -68,7 +39,7 @@ func (r *readerRates) admit(grant *board.Grant, limits *protocol.Limits) (leave 
 		return func() {}, nil
 	}
 	take := func(key string, times, burst int) bool {
-		return r.take(key, float64(times*perMinute)/60, max(1, burst*perMinute/60))
+		return r.Take(key, float64(times*perMinute)/60, max(1, burst*perMinute/60))
 	}
 	if take("grant "+grant.ID, 1, 10) && take("owner "+grant.Account, 2, 20) && take("all", 10, 60) && r.reading.enter(2) {
 		return r.reading.leave, nil

@@ -148,7 +148,7 @@ func (c *call) download() error {
 	if err != nil {
 		return err
 	}
-	c.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": blob.Filename}))
-	c.w.Header()["X-Robots-Tag"] = noIndex
-	return c.send(http.StatusOK, []string{"application/octet-stream"}, content)
+	c.W.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": blob.Filename}))
+	c.W.Header()["X-Robots-Tag"] = noIndex
+	return c.Offer(http.StatusOK, []string{"application/octet-stream"}, content)
 }

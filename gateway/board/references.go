@@ -78,7 +78,7 @@ type referenceCursor struct {
 
 func (c *call) listReferences() error {
 	c.page = !strings.HasPrefix(c.URL.Path, "/api/")
-	c.w.Header().Set("Content-Signal", "search=yes,ai-train=no,use=reference")
+	c.W.Header().Set("Content-Signal", "search=yes,ai-train=no,use=reference")
 	id := c.PathValue("id")
 	if c.format != "" || id != "" && c.hasQuery() {
 		return board.InvalidRequest.Errorf("a list takes q, source, limit and cursor, and one reference takes no query")

@@ -97,12 +97,12 @@ func (s *Server) routes() *http.ServeMux {
 }
 
 func (c *call) noRoute() error {
-	c.page = frame.Wanted(c.w, c.Request)
+	c.page = frame.Wanted(c.W, c.Request)
 	return board.NotFound.Errorf("there is no such path; /llms.txt says what there is")
 }
 
 func (c *call) health() error {
-	if err := c.Fresh(c.Context()); err != nil {
+	if err := c.Fresh(); err != nil {
 		return err
 	}
 	return c.sendJSON(struct {

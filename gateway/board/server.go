@@ -28,7 +28,7 @@ type Config struct {
 
 // Server is one node's board.
 type Server struct {
-	*edge.Edge
+	*edge.Door
 	config Config
 	mux    *http.ServeMux
 	mcp    http.Handler
@@ -36,10 +36,9 @@ type Server struct {
 	crowd      *signing.Crowd
 	keys       atomic.Pointer[board.Secrets]
 	fixed      atomic.Pointer[string] // the service id, once it is known to be stored
-	requests   buckets[netip.Prefix]
+	requests   edge.Buckets[netip.Prefix]
 	readers    readerRates
 	inflight   gate // counts a request only while the board works on it, so a slow caller keeps nobody out
-	large      gate
 	streams    gate
 	news       news
 	visits     visits
@@ -48,7 +47,7 @@ type Server struct {
 
 // New returns the board of a node whose core has not yet started. ctx ends its background work.
 func New(ctx context.Context, e *edge.Edge, config Config) (*Server, error) {
-	s := &Server{Edge: e, config: config, crowd: signing.NewCrowd()}
+	s := &Server{Door: e.Open("board"), config: config, crowd: signing.NewCrowd()}
 	service, err := s.service()
 	if err != nil {
 		return nil, err

@@ -99,7 +99,7 @@ func (c *call) stream() error {
 		return board.StreamCapacity.Errorf("the board has all the streams that it allows; poll /api/messages instead").After(mostPause)
 	}
 	defer c.streams.leave()
-	c.Streams.ServeBareEvents(c.w, c.Request, func(conn *stream.Conn) {
+	c.Streams.ServeBareEvents(c.W, c.Request, func(conn *stream.Conn) {
 		ctx, cancel := context.WithTimeout(conn.Context(), streamLife)
 		defer cancel()
 		for send(conn, events) && err == nil && (more && ctx.Err() == nil || rest(ctx, woken)) {

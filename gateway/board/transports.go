@@ -7,20 +7,11 @@ import (
 	"net/http"
 	"time"
 
+	"beacon/gateway/edge"
 	"beacon/gateway/web/frame"
 	"beacon/runtime/board"
 	"beacon/runtime/protocol"
 )
-
-// withBody lends a request's body, which counts against the node's memory until use returns.
-func (c *call) withBody(use func([]byte) error) error {
-	body, err := c.ReadBody(c.Request, protocol.BoardBodyBytes)
-	if err != nil {
-		return err
-	}
-	defer body.Release()
-	return use(body.Bytes())
-}
 
 func (c *call) mediaType() string {
 	media, _, _ := mime.ParseMediaType(c.Header.Get("Content-Type"))
@@ -35,16 +26,18 @@ func (c *call) postCommand() error {
 	if c.hasQuery() {
 		return board.AmbiguousCommand.Errorf("/v1/command takes its fields in the body, and no query")
 	}
-	return c.withBody(func(body []byte) error {
-		var command board.Command
-		if err := command.Decode(body); err != nil {
-			return err
-		}
-		if command.Guarded() && c.mediaType() != "application/json" {
-			return errGuarded
-		}
-		return c.answer(&command)
-	})
+	body, err := c.ReadBody(protocol.BoardBodyBytes)
+	if err != nil {
+		return err
+	}
+	var command board.Command
+	if err := command.Decode(body); err != nil {
+		return err
+	}
+	if command.Guarded() && c.mediaType() != "application/json" {
+		return errGuarded
+	}
+	return c.answer(&command)
 }
 
 func (c *call) encodedCommand() error {
@@ -68,25 +61,27 @@ func (c *call) answer(command *board.Command) error {
 	if err != nil {
 		return err
 	}
-	return c.send(http.StatusOK, jsonType, append(result, '\n'))
+	return c.Offer(http.StatusOK, edge.JSON, append(result, '\n'))
 }
 
 // write is every transport that can only post.
 func (c *call) write() error {
-	return c.withBody(func(body []byte) error {
-		command, err := c.translate(body)
-		if err != nil {
-			return err
-		}
-		if c.wantsJSON() {
-			return c.answer(command)
-		}
-		r, err := c.post(command)
-		if err != nil {
-			return err
-		}
-		return c.send(http.StatusOK, textType, fmt.Appendf(nil, "ok %s sha256=%s url=/e/%[1]s duplicate=%[3]t\n", r.ID, r.SHA256, r.Duplicate))
-	})
+	body, err := c.ReadBody(protocol.BoardBodyBytes)
+	if err != nil {
+		return err
+	}
+	command, err := c.translate(body)
+	if err != nil {
+		return err
+	}
+	if c.wantsJSON() {
+		return c.answer(command)
+	}
+	r, err := c.post(command)
+	if err != nil {
+		return err
+	}
+	return c.Offer(http.StatusOK, edge.Text, fmt.Appendf(nil, "ok %s sha256=%s url=/e/%[1]s duplicate=%[3]t\n", r.ID, r.SHA256, r.Duplicate))
 }
 
 // translate makes a post from exactly one source of text.
@@ -213,7 +208,7 @@ func human(operation string, page func(*call, *board.Command) error) route {
 
 func negotiated(operation string, page func(*call, *board.Command) error, pageByDefault bool) route {
 	return get(operation, func(c *call) error {
-		c.page = c.format != "json" && (frame.Wanted(c.w, c.Request) || pageByDefault && !c.wantsJSON())
+		c.page = c.format != "json" && (frame.Wanted(c.W, c.Request) || pageByDefault && !c.wantsJSON())
 		command, err := c.queried(operation)
 		switch {
 		case err != nil:
@@ -229,7 +224,7 @@ func negotiated(operation string, page func(*call, *board.Command) error, pageBy
 		if err != nil {
 			return err
 		}
-		return c.send(http.StatusOK, textType, plain(result))
+		return c.Offer(http.StatusOK, edge.Text, plain(result))
 	})
 }
 

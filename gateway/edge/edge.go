@@ -1,10 +1,9 @@
 // Package edge owns what every protocol's listener shares: the HTTP server and its time limits, TLS, trusted proxies,
-// the limits by address, the bound on bodies being read, the connection actors and the audit log.
+// the limits by address, the reading of a request and the writing of its reply, the connection actors and the audit log.
 package edge
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -12,7 +11,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/netip"
 	"sync"
 	"time"
 
@@ -41,23 +39,9 @@ type Edge struct {
 	Auditor *auditor.Auditor
 
 	intake      *intake.Intake
-	connections Tally[netip.Prefix]
+	connections tally
 	servers     []*http.Server
 	strayProxy  sync.Once
-}
-
-// Neighbour is a protocol with a listener of its own.
-type Neighbour interface {
-	http.Handler
-	// AdminRoutes go on the Beacon listener, behind the admin token.
-	AdminRoutes() []AdminRoute
-}
-
-// AdminRoute is one of a neighbour's routes for the operator. The node is fresh when Handle runs, the request is
-// audited after it, and an error that it returns is sent in the Beacon protocol's shape.
-type AdminRoute struct {
-	Method, Path string // under /admin/
-	Handle       func(http.ResponseWriter, *http.Request) error
 }
 
 // ReplyTime is how long a client may take over one reply. A stream has deadlines of its own.
@@ -118,45 +102,4 @@ func (e *Edge) Shutdown(ctx context.Context) {
 	e.Streams.Stop(ctx)
 	idle.Wait()
 	e.Auditor.Stop(ctx)
-}
-
-// ReadBody returns a request's body, which counts against the node's memory until it is released. Its refusals are
-// too_large beyond the limit, unavailable and bad_request.
-func (e *Edge) ReadBody(r *http.Request, limit protocol.Limit) (*intake.Request, error) {
-	if err := e.Limits.Check(limit, "the body", int(r.ContentLength)); err != nil {
-		return nil, err
-	}
-	size := e.Limits.Max(limit)
-	if r.ContentLength >= 0 {
-		size = int(r.ContentLength)
-	}
-	body, err := e.intake.Read(r.Body, size, func(acquire func(context.Context) error) error {
-		ctx, cancel := context.WithTimeout(r.Context(), time.Second)
-		defer cancel()
-		return acquire(ctx)
-	})
-	switch {
-	case errors.Is(err, intake.ErrTooLarge):
-		return nil, e.Limits.Refuse(protocol.TooLarge, limit)
-	case errors.Is(err, context.DeadlineExceeded):
-		return nil, protocol.Retry("the node is overloaded")
-	case err != nil:
-		return nil, protocol.BadRequest.Errorf("the body was cut short")
-	}
-	return body, nil
-}
-
-// Outcome is how the audit log names the end of a request.
-func Outcome(err error) string {
-	if err == nil {
-		return protocol.Accepted
-	}
-	return string(cmp.Or(protocol.CodeOf(err), protocol.Unavailable))
-}
-
-// Note audits and counts one of a neighbour's requests, which ended with err.
-func (e *Edge) Note(neighbour string, r auditor.Request, err error) {
-	r.Action, r.Outcome = neighbour+" "+r.Action, Outcome(err)
-	e.Auditor.Note(r)
-	e.Metrics.Request(neighbour, r.Outcome)
 }

@@ -4,15 +4,42 @@ import (
 	"context"
 	"crypto/tls"
 	"net"
-	"net/http"
+	"net/netip"
 	"sync"
 	"time"
 
 	"beacon/runtime/protocol"
 )
 
-// excessConnections is how many connections past the limit are kept long enough to be told why they are refused.
-const excessConnections = 64
+const (
+	// excessConnections is how many connections past a limit are kept long enough to be told why they are refused.
+	excessConnections = 64
+	excessWait        = 5 * time.Second
+)
+
+// tally counts open connections by network, and those of the whole node under the zero Prefix.
+type tally struct {
+	mu     sync.Mutex
+	counts map[netip.Prefix]int
+}
+
+// count adds one until it is released, and returns how many there are now.
+func (t *tally) count(network netip.Prefix) (open int, release func()) {
+	return t.add(network, 1), func() { t.add(network, -1) }
+}
+
+func (t *tally) add(network netip.Prefix, n int) (open int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.counts == nil {
+		t.counts = map[netip.Prefix]int{}
+	}
+	open = t.counts[network] + n
+	if t.counts[network] = open; open == 0 {
+		delete(t.counts, network)
+	}
+	return open
+}
 
 type countedListener struct {
 	net.Listener
@@ -21,8 +48,9 @@ type countedListener struct {
 
 type countedConn struct {
 	*net.TCPConn
-	excess  bool
-	release func()
+	excess error // why it is one too many
+	held   Held
+	closed sync.Once
 }
 
 func (l countedListener) Accept() (net.Conn, error) {
@@ -31,22 +59,34 @@ func (l countedListener) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		ip := ParseAddress(accepted.RemoteAddr().String())
-		if l.Proxies.trust(ip) { // its callers are counted one request at a time
-			return accepted, nil
-		}
-		network := addressOf(ip).Network
-		open, limit := l.connections.Add(network, 1), l.Limits.Max(protocol.ConnectionsPerAddress)
-		conn := &countedConn{accepted.(*net.TCPConn), open > limit, sync.OnceFunc(func() { l.connections.Add(network, -1) })}
-		if open-excessConnections <= limit {
+		conn := &countedConn{TCPConn: accepted.(*net.TCPConn)}
+		if l.admit(conn) {
 			return conn, nil
 		}
 		_ = conn.Close()
 	}
 }
 
+// admit counts a connection, and reports whether it is worth an answer. The operator can always reach a full node from
+// its own machine.
+func (e *Edge) admit(conn *countedConn) bool {
+	ip := ParseAddress(conn.RemoteAddr().String())
+	past := func(network netip.Prefix, limit protocol.Limit, code protocol.Code) int {
+		open, release := e.connections.count(network)
+		if conn.held = append(conn.held, release); open > e.Limits.Max(limit) {
+			conn.excess = e.Limits.Refuse(code, limit).After(excessWait)
+		}
+		return open - e.Limits.Max(limit)
+	}
+	if past(netip.Prefix{}, protocol.Connections, protocol.Unavailable) > excessConnections && !ip.IsLoopback() {
+		return false
+	}
+	// A proxy's callers are counted one request at a time.
+	return e.Proxies.trust(ip) || past(addressOf(ip).Network, protocol.ConnectionsPerAddress, protocol.RateLimited) <= excessConnections
+}
+
 func (c *countedConn) Close() error {
-	c.release()
+	c.closed.Do(c.held.Release)
 	return c.TCPConn.Close()
 }
 
@@ -56,23 +96,23 @@ func noteExcess(ctx context.Context, conn net.Conn) context.Context {
 	if secured, ok := conn.(*tls.Conn); ok {
 		conn = secured.NetConn()
 	}
-	if counted, ok := conn.(*countedConn); ok && counted.excess {
-		return context.WithValue(ctx, excessKey{}, true)
+	if excess := conn.(*countedConn).excess; excess != nil {
+		return context.WithValue(ctx, excessKey{}, excess)
 	}
 	return ctx
 }
 
-// Enter counts a request against its address's connections, and refuses one too many. Call leave when it has ended,
-// even after a refusal.
-func (e *Edge) Enter(w http.ResponseWriter, r *http.Request, from Address) (leave func(), err error) {
-	excess, leave := r.Context().Value(excessKey{}) != nil, func() {}
-	if from.Proxied {
-		excess = e.connections.Add(from.Network, 1) > e.Limits.Max(protocol.ConnectionsPerAddress)
-		leave = func() { e.connections.Add(from.Network, -1) }
+// Enter refuses a call on one connection too many, of its address or of the node.
+func (c *Call) Enter() error {
+	excess, _ := c.Context().Value(excessKey{}).(error)
+	if c.From.Proxied {
+		open, release := c.door.connections.count(c.From.Network)
+		if c.Hold(release); open > c.door.Limits.Max(protocol.ConnectionsPerAddress) {
+			excess = c.door.Limits.Throttled(protocol.ConnectionsPerAddress, excessWait)
+		}
 	}
-	if !excess {
-		return leave, nil
+	if excess != nil {
+		c.W.Header().Set("Connection", "close")
 	}
-	w.Header().Set("Connection", "close")
-	return leave, e.Limits.Throttled(protocol.ConnectionsPerAddress, 5*time.Second)
+	return excess
 }

@@ -3,8 +3,6 @@ package hits
 import (
 	"cmp"
 	"net/http"
-	"net/url"
-	"strconv"
 
 	"beacon/actors/core"
 	"beacon/gateway/edge"
@@ -17,31 +15,21 @@ import (
 // AdminRoutes implements edge.Neighbour.
 func (s *Server) AdminRoutes() []edge.AdminRoute {
 	return []edge.AdminRoute{
-		inJSON(http.MethodGet, "keys", s.listKeys),
-		inJSON(http.MethodPost, "keys", s.addKey),
-		inJSON(http.MethodPost, "keys/{id}/revoke", s.revokeKey),
-		inJSON(http.MethodPost, "end-restore", s.endRestore),
-		inJSON(http.MethodGet, "report", s.report),
-		inJSON(http.MethodGet, "log", s.log),
+		{Method: http.MethodGet, Path: "/admin/hits/keys", Handle: edge.InJSON(s.listKeys)},
+		{Method: http.MethodPost, Path: "/admin/hits/keys", Handle: edge.InJSON(s.addKey)},
+		{Method: http.MethodPost, Path: "/admin/hits/keys/{id}/revoke", Handle: edge.InJSON(s.revokeKey)},
+		{Method: http.MethodPost, Path: "/admin/hits/end-restore", Handle: edge.InJSON(s.endRestore)},
+		{Method: http.MethodGet, Path: "/admin/hits/report", Handle: edge.InJSON(s.report)},
+		{Method: http.MethodGet, Path: "/admin/hits/log", Handle: edge.InJSON(s.log)},
 		{Method: http.MethodGet, Path: "/admin/hits/page", Handle: s.page},
 	}
-}
-
-func inJSON[T any](method, path string, answer func(*http.Request) (T, error)) edge.AdminRoute {
-	return edge.AdminRoute{Method: method, Path: "/admin/hits/" + path, Handle: func(w http.ResponseWriter, r *http.Request) error {
-		reply, err := answer(r)
-		if err != nil {
-			return err
-		}
-		return send(w, http.StatusOK, reply)
-	}}
 }
 
 func (s *Server) restoring(view *store.View) (bool, error) {
 	return hitsstore.Restoring(view, s.Notary.Generation())
 }
 
-func (s *Server) listKeys(*http.Request) (hits.Keys, error) {
+func (s *Server) listKeys(*edge.Call) (hits.Keys, error) {
 	return store.Read(s.Store, func(view *store.View) (list hits.Keys, err error) {
 		if list.Keys, err = hitsstore.ListKeys(view); err == nil {
 			list.Restoring, err = s.restoring(view)
@@ -51,18 +39,9 @@ func (s *Server) listKeys(*http.Request) (hits.Keys, error) {
 }
 
 // addKey replaces the record of a key that is there already, which is how its hosts are changed.
-func (s *Server) addKey(r *http.Request) (*hits.Grant, error) {
-	body, err := s.ReadBody(r, protocol.BodyBytes)
-	if err != nil {
-		return nil, err
-	}
-	defer body.Release()
-	object, err := protocol.Canonical(body.Bytes())
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) addKey(c *edge.Call) (*hits.Grant, error) {
 	var request hits.KeyRequest
-	if err := protocol.Decode("", object, &request); err != nil {
+	if err := c.Decode(&request); err != nil {
 		return nil, err
 	}
 	grant, hash, err := request.Grant(now())
@@ -77,12 +56,12 @@ func (s *Server) addKey(r *http.Request) (*hits.Grant, error) {
 	if restoring {
 		complete = "none"
 	}
-	return &grant, s.Write(r.Context(), []store.Write{hitsstore.SaveKey(hash, &grant.Key), hitsstore.SaveComplete(complete)}, core.Essential)
+	return &grant, s.Write(c.Context(), []store.Write{hitsstore.SaveKey(hash, &grant.Key), hitsstore.SaveComplete(complete)}, core.Essential)
 }
 
 // revokeKey keeps the record, so that the key gets 401 even after a restore.
-func (s *Server) revokeKey(r *http.Request) (revoked *hits.Key, _ error) {
-	id := protocol.Fold(r.PathValue("id"))
+func (s *Server) revokeKey(c *edge.Call) (revoked *hits.Key, _ error) {
+	id := protocol.Fold(c.PathValue("id"))
 	writes, err := store.Read(s.Store, func(view *store.View) (writes []store.Write, err error) {
 		err = hitsstore.ScanKeys(view, id, func(hash string, key hits.Key) {
 			if key.ID == id {
@@ -95,19 +74,19 @@ func (s *Server) revokeKey(r *http.Request) (revoked *hits.Key, _ error) {
 	if err != nil || revoked == nil {
 		return nil, cmp.Or[error](err, protocol.NotFound.Errorf("no site key has that id; `beacon admin hits list-keys` shows them"))
 	}
-	return revoked, s.Write(r.Context(), writes, core.Essential)
+	return revoked, s.Write(c.Context(), writes, core.Essential)
 }
 
-func (s *Server) endRestore(r *http.Request) (hits.Keys, error) {
-	if err := s.Write(r.Context(), []store.Write{hitsstore.SaveComplete(s.Notary.Generation())}, core.Essential); err != nil {
+func (s *Server) endRestore(c *edge.Call) (hits.Keys, error) {
+	if err := s.Write(c.Context(), []store.Write{hitsstore.SaveComplete(s.Notary.Generation())}, core.Essential); err != nil {
 		return hits.Keys{}, err
 	}
-	return s.listKeys(r)
+	return s.listKeys(c)
 }
 
-func (s *Server) report(r *http.Request) (*hits.Report, error) {
+func (s *Server) report(c *edge.Call) (*hits.Report, error) {
 	today := hits.DayOf(now())
-	q, err := parseQuery(r.URL.Query(), today)
+	q, err := parseQuery(c, today)
 	if err != nil {
 		return nil, err
 	}
@@ -120,20 +99,20 @@ func (s *Server) report(r *http.Request) (*hits.Report, error) {
 	return report, nil
 }
 
-func (s *Server) log(r *http.Request) (*hits.Page, error) {
-	site, siteErr := parseSite(r.URL.Query())
-	after, err := number(r.URL.Query(), "after", 0)
+func (s *Server) log(c *edge.Call) (*hits.Page, error) {
+	site, siteErr := parseSite(c)
+	after, err := c.Number("after", 0)
 	if err = cmp.Or(siteErr, err); err != nil {
 		return nil, err
 	}
-	return store.Read(s.Store, func(view *store.View) (*hits.Page, error) { return hitsstore.ReadPage(view, uint64(after), site) })
+	return store.Read(s.Store, func(view *store.View) (*hits.Page, error) { return hitsstore.ReadPage(view, after, site) })
 }
 
 // parseQuery ends with tomorrow unless it is told otherwise: a hit may be dated up to 24 hours ahead.
-func parseQuery(values url.Values, today hits.Day) (q hits.Query, err error) {
-	site, siteErr := parseSite(values)
-	days, daysErr := number(values, "days", 30)
-	top, topErr := number(values, "top", 25)
+func parseQuery(c *edge.Call, today hits.Day) (q hits.Query, err error) {
+	site, siteErr := parseSite(c)
+	days, daysErr := c.Number("days", 30)
+	top, topErr := c.Number("top", 25)
 	if err := cmp.Or(siteErr, daysErr, topErr); err != nil {
 		return q, err
 	}
@@ -141,14 +120,14 @@ func parseQuery(values url.Values, today hits.Day) (q hits.Query, err error) {
 		return q, protocol.Invalid("days", "must be 1 or more")
 	}
 	q, last := hits.Query{Site: site, Until: today + 1, Top: int(top)}, today
-	if text := values.Get("until"); text != "" {
+	if text := c.Param("until"); text != "" {
 		if q.Until, err = hits.ParseDay("until", text); err != nil {
 			return q, err
 		}
 		last = q.Until
 	}
-	if q.Since = max(0, last+1-hits.Day(days)); values.Get("since") != "" {
-		q.Since, err = hits.ParseDay("since", values.Get("since"))
+	if q.Since = max(0, last+1-hits.Day(days)); c.Param("since") != "" {
+		q.Since, err = hits.ParseDay("since", c.Param("since"))
 	}
 	if err == nil && q.Since > q.Until {
 		err = protocol.Invalid("since", "must not be after until, which is %s", last)
@@ -156,21 +135,10 @@ func parseQuery(values url.Values, today hits.Day) (q hits.Query, err error) {
 	return q, err
 }
 
-func parseSite(values url.Values) (string, error) {
-	site, ok := hits.SiteOf(values.Get("site"))
-	if !ok && values.Get("site") != "" {
-		return "", protocol.Invalid("site", "must be a host such as example.com, not %.64q", values.Get("site"))
+func parseSite(c *edge.Call) (string, error) {
+	site, ok := hits.SiteOf(c.Param("site"))
+	if !ok && c.Param("site") != "" {
+		return "", protocol.Invalid("site", "must be a host such as example.com, not %.64q", c.Param("site"))
 	}
 	return site, nil
-}
-
-func number(values url.Values, name string, absent int64) (int64, error) {
-	if values.Get(name) == "" {
-		return absent, nil
-	}
-	n, err := strconv.ParseUint(values.Get(name), 10, 53)
-	if err != nil {
-		return 0, protocol.Invalid(name, "must be a whole number, not %.32q", values.Get(name))
-	}
-	return int64(n), nil
 }

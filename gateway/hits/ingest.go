@@ -31,15 +31,14 @@ func (s *Server) ingest(c *call) error {
 	if err != nil {
 		return err
 	}
-	body, err := s.ReadBody(c.Request, protocol.HitsBodyBytes)
+	body, err := c.ReadBody(protocol.HitsBodyBytes)
 	if protocol.CodeOf(err) == protocol.BadRequest {
 		return protocol.Retry("the body did not arrive whole") // after a 400 the client would drop a good batch
 	}
 	if err != nil {
 		return err
 	}
-	defer body.Release()
-	batch, err := hits.ParseBatch(body.Bytes(), now(), s.Limits)
+	batch, err := hits.ParseBatch(body, now(), s.Limits)
 	if err != nil {
 		return err
 	}
@@ -54,7 +53,7 @@ func (s *Server) ingest(c *call) error {
 	for _, share := range shares {
 		s.pursue(share)
 	}
-	return send(c.w, http.StatusOK, reply)
+	return c.Reply(http.StatusOK, reply)
 }
 
 var errRestoring = protocol.Unavailable.Errorf("the node was restored from a backup, and does not know this key yet; keep it").After(time.Minute)
@@ -64,7 +63,7 @@ func (s *Server) identify(c *call) (*hits.Key, error) {
 	if secret == "" {
 		return nil, s.stranger(c, "send the site's key in X-Beacon-Key")
 	}
-	if err := s.Fresh(c.Context()); err != nil {
+	if err := s.Fresh(); err != nil {
 		return nil, err
 	}
 	return store.Read(s.Store, func(view *store.View) (*hits.Key, error) {
@@ -89,7 +88,7 @@ func (s *Server) identify(c *call) (*hits.Key, error) {
 
 // stranger refuses a caller that has no right to be here, and counts it against its address.
 func (s *Server) stranger(c *call, why string) error {
-	if err := s.strangers.Take(c.from, s.Limits, protocol.RequestsPerMinPerAddress, time.Minute); err != nil {
+	if err := s.Stranger(c.From); err != nil {
 		return err
 	}
 	return protocol.Unauthorized.Errorf("%s", why)

@@ -25,13 +25,13 @@ func (s *Server) browse(c *call) error {
 		token = edge.Bearer(c.Request)
 	}
 	if !edge.SameSecret(strings.TrimSpace(token), s.AdminToken) {
-		c.w.Header().Set("WWW-Authenticate", `Basic realm="Any name, and the admin token as the password"`)
+		c.W.Header().Set("WWW-Authenticate", `Basic realm="Any name, and the admin token as the password"`)
 		return s.stranger(c, "this needs the admin token as the password, from admin.token in the data folder")
 	}
-	if err := s.Fresh(c.Context()); err != nil {
+	if err := s.Fresh(); err != nil {
 		return err
 	}
-	return s.page(c.w, c.Request)
+	return s.page(&c.Call)
 }
 
 // section is one dimension of the page.
@@ -41,8 +41,8 @@ type section struct {
 	Rows      []hits.Row
 }
 
-func (s *Server) page(w http.ResponseWriter, r *http.Request) error {
-	report, err := s.report(r)
+func (s *Server) page(c *edge.Call) error {
+	report, err := s.report(c)
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (s *Server) page(w http.ResponseWriter, r *http.Request) error {
 			sections = append(sections, section{dimension, draw(dimension, report), rows})
 		}
 	}
-	return pages.Write(w, http.StatusOK, "report.html", frame.Page{
+	return pages.Write(c.W, http.StatusOK, "report.html", frame.Page{
 		Site:  frame.Site{Name: "Crawler hits", Home: "?", Note: "Days are in UTC."},
 		Title: report.Site, NoIndex: true,
 		Data: struct {

@@ -5,23 +5,16 @@ package hits
 
 import (
 	"context"
-	"errors"
 	"io"
-	"log/slog"
 	"net/http"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"beacon/gateway/auditor"
 	"beacon/gateway/edge"
 	"beacon/gateway/hits/online"
 	"beacon/gateway/web/frame"
-	"beacon/persistence/store"
 	"beacon/runtime/hits"
 	"beacon/runtime/protocol"
 )
@@ -36,18 +29,17 @@ type Config struct {
 
 // Server is the hits listener's handler.
 type Server struct {
-	*edge.Edge
-	config    Config
-	running   context.Context // ends when the node begins to stop
-	evidence  atomic.Pointer[hits.Evidence]
-	lookups   hits.Lookups // nil unless online
-	doubts    atomic.Int64 // hits that wait for a look-up
-	strangers edge.Rates
+	*edge.Door
+	config   Config
+	running  context.Context // ends when the node begins to stop
+	evidence atomic.Pointer[hits.Evidence]
+	lookups  hits.Lookups // nil unless online
+	doubts   atomic.Int64 // hits that wait for a look-up
 }
 
 // New returns the gateway. If it is online it keeps its ranges fresh until ctx ends.
 func New(ctx context.Context, e *edge.Edge, config Config) *Server {
-	s := &Server{Edge: e, config: config, running: ctx}
+	s := &Server{Door: e.Open("hits"), config: config, running: ctx}
 	s.evidence.Store(&config.Evidence)
 	if config.Online != nil {
 		s.lookups = config.Online.Cached()
@@ -62,9 +54,7 @@ func New(ctx context.Context, e *edge.Edge, config Config) *Server {
 
 // call is one request. Its audit entry is filled in as it is learnt.
 type call struct {
-	*http.Request
-	w     http.ResponseWriter
-	from  edge.Address
+	edge.Call
 	audit auditor.Request
 }
 
@@ -87,16 +77,16 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		frame.Assets.ServeHTTP(w, r)
 		return
 	}
-	w.Header().Set("Cache-Control", "no-store")
-	c := &call{Request: r, w: w, from: s.Proxies.Origin(r)}
-	c.audit = auditor.Request{Address: c.from.Host, Action: "no route"}
-	leave, err := s.Enter(w, r, c.from)
-	defer leave()
+	edge.SetDefaults(w.Header())
+	c := &call{Call: s.Begin(w, r)}
+	defer c.End()
+	c.audit = auditor.Request{Address: c.From.Host, Action: "no route"}
+	err := c.Enter()
 	if err == nil {
 		err = s.route(c)
 	}
 	if err != nil || c.audit.Action != "GET /health" { // a probe every few seconds would bury the rest
-		s.Note("hits", c.audit, err)
+		s.Note(c.audit, err)
 	}
 	if err != nil {
 		c.refuse(err)
@@ -110,7 +100,7 @@ func (s *Server) route(c *call) error {
 		return protocol.NotFound.Errorf("there is no such route; send hits to POST /beacon/hits")
 	}
 	if c.Method != route.method && (c.Method != http.MethodHead || route.method != http.MethodGet) {
-		c.w.Header().Set("Allow", route.method)
+		c.W.Header().Set("Allow", route.method)
 		return wrongMethod.Errorf("this route takes %s", route.method)
 	}
 	c.audit.Action = route.method + " " + path
@@ -121,7 +111,7 @@ func (s *Server) health(c *call) error {
 	if !s.Ready() || s.Full() {
 		return protocol.Retry("the node takes no hits at the moment")
 	}
-	return send(c.w, http.StatusOK, struct {
+	return c.Reply(http.StatusOK, struct {
 		Status string `json:"status"`
 	}{"ok"})
 }
@@ -149,37 +139,17 @@ var statuses = map[protocol.Code]status{
 const maxDiscard = 64 << 20
 
 func (c *call) refuse(err error) {
-	refusal, ok := errors.AsType[*protocol.Error](err)
-	if !ok {
-		if !errors.Is(err, store.ErrClosed) {
-			slog.Error("a request to the hits listener failed", "cause", err)
-		}
-		refusal = protocol.Retry("the node could not read its data")
-	}
+	refusal := edge.Refusal(err)
 	answer, callers := statuses[refusal.Code]
-	if !callers {
+	if c.RetryAfter(refusal.Detail.RetryAfter); !callers {
 		answer = status{http.StatusServiceUnavailable, "INTERNAL_ERROR"}
-	}
-	if refusal.Detail.RetryAfter > 0 || !callers {
-		c.w.Header().Set("Retry-After", strconv.Itoa(max(1, refusal.Detail.RetryAfter)))
+		c.RetryAfter(max(1, refusal.Detail.RetryAfter))
 	}
 	_, _ = io.CopyN(io.Discard, c.Body, maxDiscard+1) // the byte more finds the end
-	_ = send(c.w, answer.number, struct {
+	_ = c.Reply(answer.number, struct {
 		Error string `json:"error"`
 		Code  string `json:"code"`
 	}{refusal.Message, answer.code})
-}
-
-// send fails only before it has written: a caller that has gone is not the node's failure.
-func send(w http.ResponseWriter, status int, body any) error {
-	encoded, err := json.Marshal(body, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	if err == nil {
-		w.Header().Set("Content-Type", "application/json; charset=utf-8")
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.WriteHeader(status)
-		_, _ = w.Write(append(encoded, '\n'))
-	}
-	return err
 }
 
 func now() protocol.Time { return protocol.At(time.Now()) }

@@ -68,7 +68,7 @@ func (r *Relay) challenge(from edge.Address, check func() (key string, _ error))
 		_, err := check()
 		return err == nil, err
 	}
-	if err := r.strangers.Take(from, r.Limits, protocol.RequestsPerMinPerAddress, time.Minute); err != nil {
+	if err := r.Stranger(from); err != nil {
 		return false, err
 	}
 	key, err := check()
@@ -76,14 +76,14 @@ func (r *Relay) challenge(from edge.Address, check func() (key string, _ error))
 		return false, err
 	}
 	if member, err = hivestore.Read(r.Store, func(view hivestore.View) (bool, error) { return r.admits(view, key), nil }); member {
-		r.strangers.GiveBack(from)
+		r.Recognise(from)
 	}
 	return member, err
 }
 
 // identify checks a request's NIP-98 header. An open community need not spend the proof: any key would do as well.
 func (c *call) identify() error {
-	_, err := c.relay.challenge(c.from, func() (string, error) {
+	_, err := c.relay.challenge(c.From, func() (string, error) {
 		proof, address, err := nostr.CheckAuthorization(c.Header.Get("Authorization"), c.Method, time.Now())
 		if err == nil {
 			err = c.checkAddress(address)

@@ -1,7 +1,7 @@
 package hive
 
 import (
-	"strconv"
+	"net/http"
 	"strings"
 	"time"
 
@@ -46,10 +46,10 @@ func foldRoutes() (routes []route) {
 			if err != nil {
 				return err
 			}
-			return reply(c.w, body)
+			return c.Reply(http.StatusOK, body)
 		}})
 	}
-	return append(routes, route{"GET /hive", anyone, func(c *call) error { return reply(c.w, hive.Page[string]{Items: paths}) }})
+	return append(routes, route{"GET /hive", anyone, func(c *call) error { return c.Reply(http.StatusOK, hive.Page[string]{Items: paths}) }})
 }
 
 // A show turns a row into what a reply has for it, which is nil to leave it out.
@@ -117,7 +117,7 @@ func list[T any](table hive.Table[T], show func(hivestore.View, T) any) func(*ca
 		if err != nil {
 			return nil, err
 		}
-		from, err := protocol.Base64.DecodeString(c.URL.Query().Get("cursor"))
+		from, err := protocol.Base64.DecodeString(c.Param("cursor"))
 		if err != nil || len(from) > 1024 {
 			return nil, protocol.Invalid("cursor", "must be a next_cursor from this list")
 		}
@@ -139,29 +139,13 @@ func list[T any](table hive.Table[T], show func(hivestore.View, T) any) func(*ca
 	}
 }
 
-func (c *call) number(name string, absent uint64) (uint64, error) {
-	text := c.URL.Query().Get(name)
-	if text == "" {
-		return absent, nil
-	}
-	n, err := strconv.ParseUint(text, 10, 53)
-	if err != nil {
-		return 0, protocol.Invalid(name, "must be a whole number, not %.32q", text)
-	}
-	return n, nil
-}
-
 func (c *call) limit() (int, error) {
-	most := uint64(c.relay.Limits.Max(protocol.HiveResults))
-	n, err := c.number("limit", most)
-	if err == nil && n == 0 {
-		err = protocol.Invalid("limit", "must be 1 or more")
-	}
-	return int(min(n, most)), err
+	most := c.relay.Limits.Max(protocol.HiveResults)
+	return c.PageSize(uint64(most), most)
 }
 
 func (c *call) sessions(view hivestore.View) (any, error) {
-	switch status := c.URL.Query().Get("status"); protocol.Fold(status) {
+	switch status := c.Param("status"); protocol.Fold(status) {
 	case "":
 		return list(hive.Sessions, itself)(c, view)
 	case hive.Open:
@@ -181,7 +165,7 @@ func (c *call) member(view hivestore.View) (any, error) {
 
 // bus is for an agent that polls. It cannot do so by date: an event may be dated before one that has been read.
 func (c *call) bus(view hivestore.View) (any, error) {
-	after, err := c.number("after", 0)
+	after, err := c.Number("after", 0)
 	if err != nil {
 		return nil, err
 	}

@@ -1,9 +1,7 @@
 package hive
 
 import (
-	"errors"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -44,13 +42,10 @@ func routes() []route {
 
 // call is one HTTP request on its way through a handler.
 type call struct {
-	*http.Request
-	w       http.ResponseWriter
-	relay   *Relay
-	from    edge.Address
-	proof   *nostr.Event
-	keys    []string // the one that proof is by
-	release []func() // of what it holds until it has been answered
+	edge.Call
+	relay *Relay
+	proof *nostr.Event
+	keys  []string // the one that proof is by
 }
 
 // ServeHTTP implements http.Handler. Nothing is authorised by cookie, so a page of any origin may ask.
@@ -59,9 +54,7 @@ func (r *Relay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	header.Set("Access-Control-Allow-Origin", "*")
 	header.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Accept")
 	header.Set("Access-Control-Allow-Methods", "GET, POST, OPTIONS")
-	header.Set("X-Content-Type-Options", "nosniff")
-	header.Set("Cache-Control", "no-store")
-	header.Set("Content-Type", "application/json; charset=utf-8")
+	edge.SetDefaults(header)
 	if request.Method == http.MethodOptions {
 		w.WriteHeader(http.StatusNoContent)
 		return
@@ -74,21 +67,16 @@ func (r *Relay) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 
 func (r *Relay) handler(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {
-		c := &call{Request: request, w: w, relay: r, from: r.Proxies.Origin(request)}
-		leave, err := r.Enter(w, request, c.from)
-		c.release = append(c.release, leave)
-		defer func() {
-			for _, release := range c.release {
-				release()
-			}
-		}()
+		c := &call{Call: r.Begin(w, request), relay: r}
+		defer c.End()
+		err := c.Enter()
 		if err == nil {
 			err = c.admit(route.access)
 		}
 		if err == nil {
 			err = route.handle(c)
 		}
-		if r.note(c.from, c.keys, route.pattern, err); err != nil {
+		if r.note(c.From, c.keys, route.pattern, err); err != nil {
 			c.refuse(err)
 		}
 	}
@@ -108,34 +96,23 @@ func (c *call) admit(needed access) error {
 }
 
 func (c *call) refuse(err error) {
-	reason, status := explain(err)
-	if refusal, is := errors.AsType[*protocol.Error](err); is && refusal.Detail.RetryAfter > 0 {
-		c.w.Header().Set("Retry-After", strconv.Itoa(refusal.Detail.RetryAfter))
+	refusal := edge.Refusal(err)
+	reason, status := nostr.Explain(refusal)
+	if c.RetryAfter(refusal.Detail.RetryAfter); status == http.StatusUnauthorized {
+		c.W.Header().Set("WWW-Authenticate", "Nostr")
 	}
-	if status == http.StatusUnauthorized {
-		c.w.Header().Set("WWW-Authenticate", "Nostr")
-	}
-	c.w.WriteHeader(status)
-	_ = reply(c.w, hive.Failure{Error: reason})
-}
-
-func reply(w http.ResponseWriter, body any) error {
-	encoded, err := json.Marshal(body, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	if err == nil {
-		_, _ = w.Write(append(encoded, '\n')) // a caller that has gone is not the node's failure
-	}
-	return err
+	_ = c.Reply(status, hive.Failure{Error: reason})
 }
 
 func (c *call) body() ([]byte, error) {
-	body, err := c.relay.ReadBody(c.Request, protocol.MessageBytes)
+	body, err := c.ReadBody(protocol.MessageBytes)
 	if err != nil {
 		return nil, err
 	}
-	if c.release = append(c.release, body.Release); !c.proof.Covers(body.Bytes()) {
+	if !c.proof.Covers(body) {
 		return nil, nostr.AuthRequired.Errorf("the payload tag is not the SHA-256 of this request's body")
 	}
-	return protocol.TrimBOM(body.Bytes()), nil
+	return protocol.TrimBOM(body), nil
 }
 
 func (c *call) noRoute() error {
@@ -146,12 +123,13 @@ func (c *call) root() error {
 	if websocket.IsWebSocketUpgrade(c.Request) {
 		return c.socket()
 	}
+	media := edge.JSON
 	if strings.Contains(c.Header.Get("Accept"), "application/nostr+json") {
-		c.w.Header().Set("Content-Type", "application/nostr+json")
+		media = edge.Media{"application/nostr+json"}
 	}
 	r, skew := c.relay, int(hive.Skew.Seconds())
 	self, limit := community.RelayKey(r.Notary).Public, r.Limits.Get
-	return reply(c.w, hive.Information{
+	information, err := edge.Encode(hive.Information{
 		Name: string(r.Notary.Domain), Description: "A Hive community", Self: self, Pubkey: self,
 		SupportedNIPs: []int{1, 11, 29, 42, 98}, Software: "beacon", Version: r.Version,
 		Limitation: hive.Limitation{
@@ -161,6 +139,10 @@ func (c *call) root() error {
 			AuthRequired: true, RestrictedWrites: !r.config.Open, CreatedAtLower: skew, CreatedAtUpper: skew,
 		},
 	})
+	if err != nil {
+		return err
+	}
+	return c.Answer(http.StatusOK, media, append(information, '\n'))
 }
 
 func (c *call) event() error {
@@ -179,7 +161,7 @@ func (c *call) event() error {
 	if verdicts[0].Refusal != nil {
 		return verdicts[0].Refusal
 	}
-	return reply(c.w, hive.Receipt{EventID: s.Event.ID, Accepted: true, Message: verdicts[0].Note})
+	return c.Reply(http.StatusOK, hive.Receipt{EventID: s.Event.ID, Accepted: true, Message: verdicts[0].Note})
 }
 
 // pieceBytes is how much of a long reply is read at once, and held while it is written.
@@ -207,6 +189,7 @@ func (c *call) query() error {
 
 // sendEvents holds no view while it writes. If the disk fails it breaks the connection, so no reply looks whole.
 func (c *call) sendEvents(seqs []uint64) {
+	c.W.Header()["Content-Type"] = edge.JSON
 	piece, separator := []byte("["), ""
 	for len(seqs) > 0 {
 		full, err := hivestore.Read(c.relay.Store, func(view hivestore.View) (bool, error) {
@@ -218,12 +201,12 @@ func (c *call) sendEvents(seqs []uint64) {
 			return len(seqs) > 0, nil
 		})
 		if full {
-			_, err = c.w.Write(piece)
+			_, err = c.W.Write(piece)
 			piece = piece[:0]
 		}
 		if err != nil {
 			panic(http.ErrAbortHandler)
 		}
 	}
-	_, _ = c.w.Write(append(piece, "]\n"...))
+	_, _ = c.W.Write(append(piece, "]\n"...))
 }

@@ -4,8 +4,6 @@ package hive
 
 import (
 	"context"
-	"errors"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"slices"
@@ -17,7 +15,6 @@ import (
 	"beacon/gateway/auditor"
 	"beacon/gateway/edge"
 	"beacon/persistence/hivestore"
-	"beacon/persistence/store"
 	"beacon/runtime/hive"
 	"beacon/runtime/nostr"
 	"beacon/runtime/protocol"
@@ -32,18 +29,17 @@ type Config struct {
 
 // Relay is the listener's handler.
 type Relay struct {
-	*edge.Edge
-	config    Config
-	mux       *http.ServeMux
-	tail      tail
-	verifier  nostr.Verifier
-	strangers edge.Rates
-	founded   atomic.Bool
+	*edge.Door
+	config   Config
+	mux      *http.ServeMux
+	tail     tail
+	verifier nostr.Verifier
+	founded  atomic.Bool
 }
 
 // New returns the gateway to a community. Call it before the core starts.
 func New(e *edge.Edge, config Config) *Relay {
-	r := &Relay{Edge: e, config: config, mux: http.NewServeMux()}
+	r := &Relay{Door: e.Open("hive"), config: config, mux: http.NewServeMux()}
 	e.Follow(r.tail.follow)
 	for _, route := range routes() {
 		r.mux.Handle(route.pattern, r.handler(route))
@@ -55,7 +51,7 @@ func New(e *edge.Edge, config Config) *Relay {
 // node cannot write before its cluster has a leader.
 func (r *Relay) ready(ctx context.Context) error {
 	if r.founded.Load() {
-		return r.Fresh(ctx)
+		return r.Fresh()
 	}
 	err := r.Change(ctx, community.Change(community.Found{}), 0, core.Essential)
 	if err == nil {
@@ -138,21 +134,15 @@ func parseFilters[T ~[]byte](texts []T, limits *protocol.Limits) (filters []*nos
 
 // note audits a request by the first of a caller's keys, if it has any.
 func (r *Relay) note(from edge.Address, keys []string, action string, err error) {
-	request := auditor.Request{Address: from.Host, Action: action}
+	request := auditor.Request{Address: from.Host, Action: action, AnonymousRead: len(keys) == 0}
 	if len(keys) > 0 {
 		request.Target = keys[0]
 	}
-	r.Note("hive", request, err)
+	r.Note(request, err)
 }
 
-// explain is nostr.Explain for any error. One that is not a refusal is the node's own fault.
-func explain(err error) (reason string, status int) {
-	refusal, is := errors.AsType[*protocol.Error](err)
-	if !is {
-		if !errors.Is(err, store.ErrClosed) && !errors.Is(err, context.Canceled) {
-			slog.Error("a hive request failed", "cause", err)
-		}
-		refusal = protocol.Retry("the node could not read its data")
-	}
-	return nostr.Explain(refusal)
+// reason is what a client is told of an error.
+func reason(err error) string {
+	text, _ := nostr.Explain(edge.Refusal(err))
+	return text
 }

@@ -36,7 +36,7 @@ type session struct {
 	conn       *stream.Conn
 	from       edge.Address
 	site       site
-	release    []func()
+	held       edge.Held
 	nonce      string
 	keys       []string // that it has proved
 	member     bool     // one of them was a member's
@@ -50,9 +50,9 @@ type session struct {
 }
 
 func (c *call) socket() error {
-	return c.relay.Streams.ServeSocket(c.w, c.Request, func(conn *stream.Conn) stream.Session {
-		s := &session{Relay: c.relay, conn: conn, from: c.from, site: siteOf(c.Request), nonce: rand.Text()}
-		s.release, c.release = c.release, nil
+	return c.relay.Streams.ServeSocket(c.W, c.Request, func(conn *stream.Conn) stream.Session {
+		s := &session{Relay: c.relay, conn: conn, from: c.From, site: siteOf(c.Request), nonce: rand.Text()}
+		s.held = c.HandOver()
 		s.subscriber = &subscriber{relay: c.relay, conn: conn}
 		s.probation = time.AfterFunc(proofTime, func() { conn.End(unproved) })
 		if slot := conn.Next(0); slot != nil {
@@ -72,11 +72,6 @@ func ok(id string, accepted bool, text string) stream.Encoder {
 		dst = strconv.AppendBool(append(canon.AppendString(append(dst, `["OK",`...), id), ','), accepted)
 		return append(canon.AppendString(append(dst, ','), text), ']')
 	}
-}
-
-func reason(err error) string {
-	text, _ := explain(err)
-	return text
 }
 
 // Handle implements stream.Session.
@@ -249,7 +244,5 @@ func (s *session) Oversized() stream.Encoder {
 func (s *session) Closed() {
 	s.probation.Stop()
 	s.tail.leave(s.subscriber)
-	for _, release := range s.release {
-		release()
-	}
+	s.held.Release()
 }

@@ -32,6 +32,7 @@ const (
 	RequestsPerMinPerAddress
 	AcquiresPerHourPerAddress
 	ConnectionsPerAddress
+	Connections
 	QuarantineAfterRejections
 	QuarantineSeconds
 	EstablishedAfterSeconds
@@ -106,6 +107,7 @@ var beaconRows = map[Limit]Row{
 	RequestsPerMinPerAddress:  {"requests_per_min_per_address", 600, 0, "requests a minute from an address, without a valid key"},
 	AcquiresPerHourPerAddress: {"acquires_per_hour_per_address", 60, 0, "acquires an hour from an address"},
 	ConnectionsPerAddress:     {"connections_per_address", 1000, 0, "open connections from an address"},
+	Connections: {"connections", 200_000, 1_000_000, "open connections, on the whole node"},
 	QuarantineAfterRejections: {"quarantine_after_rejections", 1000, 0, "rate-limited requests in 10 minutes before an entity is quarantined"},
 	QuarantineSeconds:         {"quarantine_seconds", 3600, 3600, "seconds that an automatic quarantine lasts"},
 	EstablishedAfterSeconds:   {"established_after_seconds", 3 * 86400, 3 * 86400, "seconds without quarantine before a new entity is established"},

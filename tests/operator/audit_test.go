@@ -128,3 +128,27 @@ func TestAFloodOfRejectionsIsSummed(t *testing.T) {
 	}
 	has(t, summary(s.values("audit", "--address", "192.0.2.1")), "GET /v1/me - unauthorized")
 }
+
+func TestAFloodOfAnonymousReadsIsSummedAndNamed(t *testing.T) {
+	t.Parallel()
+	s := start(t, "--trusted-proxy", "127.0.0.1", "--limit", "requests_per_min_per_address=0")
+	const flood = 5200
+	flooder := s.from("192.0.2.9")
+	for i := range flood {
+		flooder.Get(fmt.Sprint("/v1/channels/c", i))
+	}
+	alice := flooder.Acquire("alice", nil)
+	alice.Get("/v1/me").OK()
+	entries := s.values("audit", "--address", "192.0.2.9")
+	if len(entries) > 5020 {
+		t.Errorf("there are %d entries", len(entries))
+	}
+	has(t, summary(entries), "further requests - ok", "POST /v1/acquire "+alice.Handle+" ok", "GET /v1/me - ok")
+	top := s.values("audit", "--top", "2")
+	if len(top) != 2 || top[0].Str("address") != "192.0.2.9" || top[0].Int("requests") < flood || top[0].Has("entity") {
+		t.Errorf("the busiest are %v", top)
+	}
+	if top := s.values("audit", "--top", "5", "--entity", alice.EntityID); len(top) != 1 || top[0].Str("handle") != alice.Grant.Str("entity.handle") || top[0].Int("requests") != 2 {
+		t.Errorf("alice's sums are %v", top)
+	}
+}

@@ -152,3 +152,19 @@ func TestASocketTakesTwentyFiveMessagesASecond(t *testing.T) {
 	}
 	t.Errorf("all of %d messages at once were taken", burst)
 }
+
+func TestConnectionsAreLimitedOnTheWholeNode(t *testing.T) {
+	n, c := serve(t, "--limit", "connections=3")
+	first, _, _ := c.Stream("/v1/firehose"), c.Socket(), c.Socket()
+	_, reply := c.OpenStream("/v1/firehose?stream=1")
+	hinted(t, reply.Refused(503, "unavailable"), "connections")
+	if status := node.Run(t, nil, "", "admin", "--data", n.Data, "status"); status.Code != 0 {
+		t.Errorf("the operator is shut out too: %s", status.Stderr)
+	}
+	first.Close()
+	node.Eventually(t, "a closed connection to make room", func() bool {
+		c.HangUp()
+		stream, _ := c.OpenStream("/v1/firehose?stream=1")
+		return stream != nil
+	})
+}
