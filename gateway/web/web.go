@@ -1,20 +1,15 @@
-// Package web owns the JavaScript and Python clients that a node serves. Each file works as it stands here, and a
-// served copy differs from it in one line: the one that names its node.
+// Package web owns the JavaScript and Python clients that a node serves. Each is written as modules that run as
+// they stand here, and is served as one file: those modules end to end, with the node's address filled in.
 package web
 
 import (
-	_ "embed"
 	"fmt"
 	"strings"
+	"sync"
 	"unicode/utf16"
 )
 
-var (
-	//go:embed beacon.mjs
-	javascript string
-	//go:embed beacon.py
-	python string
-)
+var javascript, python = sync.OnceValue(joinJavaScript), sync.OnceValue(joinPython)
 
 // blank is where a file takes its node's address and domain. It is spelled the same in both languages.
 const blank = `{"url": "http://127.0.0.1:8080", "domain": ""}`
@@ -24,9 +19,9 @@ func Client(name, baseURL, domain string) (body []byte, contentType string, ok b
 	var source string
 	switch name {
 	case "beacon.mjs":
-		source, contentType = javascript, "text/javascript; charset=utf-8"
+		source, contentType = javascript(), "text/javascript; charset=utf-8"
 	case "beacon.py":
-		source, contentType = python, "text/x-python; charset=utf-8"
+		source, contentType = python(), "text/x-python; charset=utf-8"
 	default:
 		return nil, "", false
 	}

@@ -5,7 +5,7 @@
  * @returns {Promise<string>} what it saw, as JSON
  */
 export async function tour(base) {
-  /** @type {typeof import('../../gateway/web/beacon.mjs')} */
+  /** @type {typeof import('../../gateway/web/javascript/beacon.mjs')} */
   const { Beacon, generateIdentity, loadIdentity, verifyLineage, verifyReceipt } = await import(base + '/client/beacon.mjs');
   const identity = await generateIdentity();
   const { client } = await Beacon.acquire({ identity, entity: { handle: 'in-a-tab' }, beacon: {} });

@@ -1,13 +1,16 @@
 package clients
 
 import (
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
+	"beacon/tests/node"
 	"beacon/tests/wire"
 )
 
@@ -62,7 +65,16 @@ func TestAgentKilledWhileAcquiring(t *testing.T) {
 		first := f.start(t, dir, "driver")
 		first.begin("agent", "fox.key", fox, named{"base": p.URL})
 		<-acquired
+		holders, _ := filepath.Glob(filepath.Join(dir, "fox.key.*.lease", "*"))
+		wire.Equal(t, "the holders of the lock", len(holders), 1)
+		lapsed := time.Now().Add(-5 * time.Second) // in place of waiting that long
+		must(t, os.Chtimes(holders[0], lapsed, lapsed))
+		node.Eventually(t, "a live holder to renew its lease", func() bool {
+			info, err := os.Stat(holders[0])
+			return err == nil && info.ModTime().Sub(lapsed) > time.Second
+		})
 		first.kill() // with the lock, and without its API key
+		must(t, os.Chtimes(holders[0], lapsed, lapsed))
 
 		second := f.start(t, dir, "driver")
 		second.call("agent", "fox.key", fox, named{"base": p.URL})
@@ -115,33 +127,78 @@ func TestNodeRestartsWhileAgentAcquires(t *testing.T) {
 	})
 }
 
-func TestAgentsThatShareAKeyLogInOnce(t *testing.T) {
-	each(t, languages, func(t *testing.T, f flavour) {
-		n := swarm(t)
-		dir, p := home(t, n), newProxy(t, n)
-		agents := []*script{f.start(t, dir, "driver"), f.start(t, dir, "driver"), f.start(t, dir, "driver")}
-		together := func(method string, args ...any) {
-			for _, s := range agents {
-				s.begin(method, args...)
-			}
-			for _, s := range agents {
-				s.hear().Get("ok")
-			}
-		}
-		together("agent", "fox.key", fox, named{"base": p.URL})
-		p.arrivals(t, "/v1/acquire", 1)
+// slowly keeps a request, and so its sender's lock, long enough for any client that ignores the lock to catch up.
+func slowly(w http.ResponseWriter, r *http.Request, node http.Handler) {
+	time.Sleep(200 * time.Millisecond)
+	node.ServeHTTP(w, r)
+}
 
-		listener := agents[2]
+func TestAgentsThatShareAKeyLogInOnce(t *testing.T) {
+	t.Parallel()
+	n := swarm(t)
+	dir, p := home(t, n), newProxy(t, n)
+	var agents []*script
+	for _, f := range flavours {
+		agents = append(agents, f.start(t, dir, "driver"))
+	}
+	together := func(agents []*script, method string, args ...any) {
+		for _, s := range agents {
+			s.begin(method, args...)
+		}
+		for _, s := range agents {
+			s.hear().Get("ok")
+		}
+	}
+	together(agents, "new") // all have started
+	p.spoil("/v1/acquire", slowly)
+	together(agents, "agent", "fox.key", fox, named{"base": p.URL})
+	p.arrivals(t, "/v1/acquire", 1)
+
+	for _, at := range []int{0, len(agents) - 1} { // one of each language listens
+		listener := agents[at]
 		listener.begin("follow", inbox)
 		listener.next("ready")
 		listener.goOn()
-		agents = agents[:2]
-		p.spoil("/v1/auth")
-		f.start(t, dir, "driver").call("auth", "fox.key") // voids the saved key
-		together("pulse", "fox", toFox("renewed"))
-		listener.next("pulse").Want("payload", "renewed")
+		p.spoil("/v1/auth", slowly)
+		python.start(t, dir, "driver").call("auth", "fox.key") // voids the saved key
+		together(slices.Delete(slices.Clone(agents), at, at+1), "pulse", "fox", toFox(at))
+		listener.next("pulse").Want("payload", at)
+		listener.stop()
 		p.arrivals(t, "/v1/auth", 1)
-	})
+	}
+}
+
+// Each way to the node has a file for its API key, so each could log in for ever, and void the others'.
+func TestAgentsShareAnAPIKeyWhateverTheirAddresses(t *testing.T) {
+	t.Parallel()
+	n, stranger := swarm(t), swarm(t)
+	dir, p := home(t, n), newProxy(t, n)
+	js, py := javascript.start(t, dir, "driver"), python.start(t, dir, "driver")
+	for first, second := range map[*script]*script{js: py, py: js} {
+		handle := wire.Name("fox")
+		key := first.call("agent", handle+".key", object{"handle": handle})
+		for _, base := range []any{p.URL, []string{n.URL, p.URL}} {
+			wire.Equal(t, "the API key", second.call("agent", handle+".key", object{"handle": handle}, named{"base": base}), key)
+		}
+
+		// Anyone can show a node's server key, but is not believed to have its domain.
+		impostor, shown := newProxy(t, stranger), n.URL+discoveryPath
+		impostor.spoil(discoveryPath, slices.Repeat([]fault{func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+			if response, err := http.Get(shown); err == nil {
+				defer response.Body.Close()
+				_, _ = io.Copy(w, response.Body)
+			}
+		}}, 20)...)
+		impostor.spoil("/v1/me", slices.Repeat([]fault{func(w http.ResponseWriter, r *http.Request, node http.Handler) {
+			if r.Header.Get("Authorization") == "Bearer "+key.Str("") {
+				t.Error("another domain got the API key")
+			}
+			node.ServeHTTP(w, r)
+		}}, 20)...)
+		for _, base := range []any{impostor.URL, []string{impostor.URL, impostor.URL + "/"}} {
+			second.refused("bad_signature", "agent", handle+".key", fox, named{"base": base, "domain": "other.test"})
+		}
+	}
 }
 
 func TestAgentFiles(t *testing.T) {

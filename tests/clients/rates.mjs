@@ -1,7 +1,7 @@
 // Prints beacon.mjs's pulses a second. Usage: node tests/clients/rates.mjs URL [SECONDS for each figure]
 // The node needs --profile swarm.
 import process from 'node:process';
-import { Beacon, generateIdentity } from '../../gateway/web/beacon.mjs';
+import { Beacon, generateIdentity } from '../../gateway/web/javascript/beacon.mjs';
 
 const [base, seconds = 2] = process.argv.slice(2);
 const MOST_BYTES = 128 << 20; // for one figure, so that large pulses do not fill the disk

@@ -10,7 +10,7 @@ import sys
 import time
 import uuid
 
-sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[2] / "gateway" / "web"))
+sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[2] / "gateway" / "web" / "python"))
 from beacon import AsyncBeacon, Beacon, Identity
 
 BASE, SECONDS = sys.argv[1], float(sys.argv[2]) if sys.argv[2:] else 2

@@ -21,7 +21,7 @@ async function beat() {
 /**
  * The cursor moves only when this returns. So a worker that is killed here gets the task again when it restarts, and
  * the key keeps it from answering twice.
- * @param {string} event @param {import('./beacon.mjs').Json} pulse
+ * @param {string} event @param {Record<string, any>} pulse
  */
 async function work(event, pulse) {
   if (event !== 'pulse' || pulse.from_handle !== 'coordinator') return;

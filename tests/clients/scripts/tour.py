@@ -16,7 +16,7 @@ def refusal(call, *args):
 
 
 def public(kind):
-    return {name for name in vars(kind) if not name.startswith("_")}
+    return {name for name in dir(kind) if not name.startswith("_")}
 
 
 identity = Identity.load_or_create("otter.key")
