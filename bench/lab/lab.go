@@ -38,7 +38,7 @@ type Experiment struct {
 	Seed     uint64
 	Entry    string // the beacon that sends, if the scenario has no senders; by default the first
 	Load     topology.Load
-	InFlight int // without a rate: pulses that have not yet arrived everywhere
+	InFlight int // without a rate: pulses that have not yet arrived everywhere; by default 1
 	Payload  int // bytes
 }
 

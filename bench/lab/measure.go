@@ -46,7 +46,7 @@ func ratio(part, whole float64) float64 {
 }
 
 func (p *plan) settings() Settings {
-	s := Settings{Shape: p.Shape, File: p.Source.File}
+	s := Settings{Shape: p.Shape, File: p.Source.File, InFlight: p.InFlight}
 	for edge := range p.Edges {
 		s.Directed = s.Directed || edge.Directed
 	}
@@ -55,9 +55,6 @@ func (p *plan) settings() Settings {
 	}
 	if s.Sender = s.Senders[0]; len(s.Senders) == 1 {
 		s.Senders = nil
-	}
-	if !p.paced() {
-		s.InFlight = p.InFlight
 	}
 	return s
 }

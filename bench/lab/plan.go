@@ -51,6 +51,11 @@ func newPlan(e Experiment) (*plan, error) {
 	if err := p.settleSenders(); err != nil {
 		return nil, err
 	}
+	if p.paced() && p.InFlight > 0 {
+		return nil, errors.New("the scenario has a rate, so it takes no number of pulses in flight")
+	} else if !p.paced() {
+		p.InFlight = max(p.InFlight, 1)
+	}
 	p.schedule()
 	for _, s := range p.Suspensions {
 		if last := p.turns[len(p.turns)-1]; s.After != nil && *s.After >= len(p.turns) || p.paced() && s.At > last.due {

@@ -57,7 +57,7 @@ func (f *labFlags) settle(s *lab.Sweep) (err error) {
 	}
 	s.Experiment = lab.Experiment{
 		Source: topology.Source{Shape: shape, File: f.File, Directed: f.Directed}, Seed: f.Seed, Entry: f.Entry,
-		InFlight: *cmp.Or(f.InFlight, new(1)), Payload: f.PayloadBytes,
+		InFlight: *cmp.Or(f.InFlight, new(0)), Payload: f.PayloadBytes,
 		Load: topology.Load{Count: *cmp.Or(f.Count, new(0)), Rate: *cmp.Or(f.Rate, new(0.0)), Duration: *cmp.Or(f.Duration, new(time.Duration))},
 	}
 	switch mostBytes := protocol.Table[protocol.PayloadBytes].Swarm; {
@@ -65,7 +65,7 @@ func (f *labFlags) settle(s *lab.Sweep) (err error) {
 		return errors.New("give either --shape or --file")
 	case f.File != "" && len(s.Sizes) > 0:
 		return errors.New("--size is for --shape; a file has its own")
-	case f.Count != nil && *f.Count < 1 || s.InFlight < 1:
+	case f.Count != nil && *f.Count < 1 || f.InFlight != nil && *f.InFlight < 1:
 		return errors.New("--count and --in-flight are at least 1")
 	case f.Rate != nil && !(*f.Rate >= 0.001 && *f.Rate <= 1e9):
 		return errors.New("--rate is from 0.001 to a billion")

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -49,7 +50,7 @@ type scale struct {
 
 func (a Axis) fit(values []float64) scale {
 	low, high := math.Inf(1), math.Inf(-1)
-	for _, value := range append(values, a.Reach...) {
+	for _, value := range slices.Concat(values, a.Reach, a.At) {
 		if a.shows(value) {
 			low, high = min(low, value), max(high, value)
 		}

@@ -38,7 +38,7 @@ func (b Bars) Draw() Drawing {
 		names = append(names, series.Name)
 	}
 	c := newCanvas(b.Title, "", cmp.Or(b.Width, defaultWidth), names, func(c *canvas, i int, x, y float64) {
-		c.add(`<rect x="%.1f" y="%.1f" width="10" height="10" rx="1" fill="%s"/>`, x-5, y-5, Colour(i))
+		c.add(`<rect x="%.1f" y="%.1f" width="10" height="10" rx="1" fill="%s"/>`, x-5, y-5, colour(i))
 	})
 	origin, lanes := 0.0, float64(len(b.Series))
 	if b.Value.Log {
@@ -133,6 +133,6 @@ func (b Bars) drawRows(c *canvas, bars []bar, values scale, lanes float64) {
 }
 
 func (b Bars) box(c *canvas, one bar, x, y, width, height float64) {
-	c.add(`<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" fill="%s">%s</rect>`, x, y, width, height, Colour(one.series),
+	c.add(`<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" fill="%s">%s</rect>`, x, y, width, height, colour(one.series),
 		tooltip(b.Series[one.series].Name, b.Categories[one.category], b.Value.format(one.value)))
 }

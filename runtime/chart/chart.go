@@ -27,8 +27,8 @@ const (
 // palette is Okabe and Ito's, with two of Tol's in place of the yellow and the black that vanish on white or on black.
 var palette = [...]string{"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#aa4499", "#8c8c8c"}
 
-// Colour is that of a chart's series number i. Neighbours differ under every common kind of colour blindness.
-func Colour(i int) string { return palette[i%len(palette)] }
+// colour is that of a chart's series number i. Neighbours differ under every common kind of colour blindness.
+func colour(i int) string { return palette[i%len(palette)] }
 
 // A Drawing is a finished chart.
 type Drawing struct {
@@ -67,8 +67,8 @@ func newCanvas(title, note string, width float64, series []string, swatch func(c
 		c.text(margin, c.top+8, "start", title, ` font-size="14" font-weight="bold"`)
 		c.top += lineHeight + 8
 	}
-	if note != "" {
-		c.text(margin, c.top, "start", note, "")
+	for line := range strings.Lines(note) {
+		c.text(margin, c.top, "start", strings.TrimSpace(line), "")
 		c.top += lineHeight
 	}
 	if len(series) > 1 {

@@ -88,3 +88,11 @@ func TestAnyDataDrawsSafely(t *testing.T) {
 		}
 	})
 }
+
+// A value may have no point, as a budget of 0 has no latency. Its mark must not be pushed to the edge of the others.
+func TestEveryMarkedValueIsInItsPlace(t *testing.T) {
+	s := Axis{At: []float64{0, 100, 200}}.fit([]float64{100, 200})
+	if first, second, third := s.place(0, 0, 1), s.place(100, 0, 1), s.place(200, 0, 1); math.Abs(first+third-2*second) > 1e-9 {
+		t.Errorf("0, 100 and 200 are at %v, %v and %v", first, second, third)
+	}
+}

@@ -83,14 +83,14 @@ func (l Lines) drawLine(c *canvas, series int, across, up scale) {
 		for _, point := range points {
 			path = fmt.Appendf(path, "%.1f,%.1f ", x(point.X), y(point.Y))
 		}
-		c.add(`<polyline points="%s" fill="none" stroke="%s" stroke-width="2" stroke-linejoin="round"/>`, path, Colour(series))
+		c.add(`<polyline points="%s" fill="none" stroke="%s" stroke-width="2" stroke-linejoin="round"/>`, path, colour(series))
 	}
 	for _, point := range points {
 		value := up.format(point.Y)
 		if point.Low < point.High {
 			value += " (" + up.format(point.Low) + " to " + up.format(point.High) + ")"
 			c.add(`<path d="M%.1f %.1fh7m-3.5 0V%.1fm-3.5 0h7" fill="none" stroke="%s" stroke-width="1.2"/>`,
-				x(point.X)-3.5, y(point.Low), y(point.High), Colour(series))
+				x(point.X)-3.5, y(point.Low), y(point.High), colour(series))
 		}
 		if l.Unjoined || len(points) <= mostMarkers {
 			c.marker(series, x(point.X), y(point.Y), tooltip(l.Series[series].Name, across.format(point.X), value))
@@ -99,5 +99,5 @@ func (l Lines) drawLine(c *canvas, series int, across, up scale) {
 }
 
 func (c *canvas) marker(series int, x, y float64, tooltip string) {
-	c.add(`<path d="M%.1f %.1f%s" fill="%s">%s</path>`, x, y, markers[series%len(markers)], Colour(series), tooltip)
+	c.add(`<path d="M%.1f %.1f%s" fill="%s">%s</path>`, x, y, markers[series%len(markers)], colour(series), tooltip)
 }

@@ -151,6 +151,7 @@ func TestMisuseIsNamed(t *testing.T) {
 		"run --shape ring --count 0": "--count", "run --shape ring --entry 20": `no beacon "20"`, "run --shape ring --duration 1s": "needs a rate",
 		"run --shape small-world --degree 3": "even", "sweep --shape ring --size 10,1": "size must be", "run --shape ring --hop-limit=-1": "--hop-limit",
 		"run --shape star --size 300 --count 1000000": "deliveries", "run --file testdata/sensors.yaml --count 5": "after the last",
+		"run --in-flight 4 --file " + save(t, "paced.yaml", "shape: ring\nrate: 1000\n"): "in flight",
 	} {
 		if r := try(t, line); r.Code == 0 || r.Stdout != "" || !strings.Contains(r.Stderr, cause) {
 			t.Errorf("%s: %+v", line, r.Result)

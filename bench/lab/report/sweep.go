@@ -94,7 +94,16 @@ func SweepTable(survey *lab.Survey) Table {
 		}
 		rows = append(rows, append(row, cutBy(repeats)))
 	}
-	return Table{"Means of " + some(survey.Repeats, "repeat"), rows}
+	return Table{"Means of " + repeated(survey), rows}
+}
+
+// repeated says how many runs a mean is of. A sweep that was stopped may have fewer of its last combination.
+func repeated(survey *lab.Survey) string {
+	most := min(survey.Repeats, len(survey.Runs))
+	if last := len(survey.Runs) % most; last > 0 {
+		return fmt.Sprintf("%s, but %d for the last", some(most, "repeat"), last)
+	}
+	return some(most, "repeat")
 }
 
 // cutBy names whatever kept pulses from beacons, lest a budget's effect be taken for the shape's.
@@ -121,7 +130,7 @@ func fixed(survey *lab.Survey) string {
 			parts = append(parts, strings.ToLower(f.label)+" "+whole(values[0]))
 		}
 	}
-	return strings.Join(append(parts, pace(survey.Runs[0].Settings)), "; ")
+	return strings.Join(append(parts, pace(survey.Runs[0].Settings)), "; ") + "\n" + parameters(survey.Runs...)
 }
 
 func sweepPage(survey *lab.Survey) page {
@@ -129,7 +138,7 @@ func sweepPage(survey *lab.Survey) page {
 	p := page{
 		Origin: survey.Origin, Title: "A sweep of " + strings.Join(distinct(survey, subject), ", "), Tables: []Table{SweepTable(survey)},
 		Setting: fmt.Sprintf("%s of %s, %s. A point is the mean of %s, and its whisker runs from the least to the greatest.",
-			some(len(survey.Runs), "run"), some(first.Sent, "pulse"), pace(first.Settings), some(survey.Repeats, "repeat")),
+			some(len(survey.Runs), "run"), some(first.Sent, "pulse"), pace(first.Settings), repeated(survey)),
 	}
 	if err := survey.Err(); err != nil {
 		p.Problems = []string{err.Error()}
@@ -146,7 +155,7 @@ func plot(survey *lab.Survey, m measure) chart.Drawing {
 	slices.SortStableFunc(varied, func(a, b factor) int { return len(distinct(survey, b.of)) - len(distinct(survey, a.of)) })
 	shapes := distinct(survey, subject)
 	lines := chart.Lines{
-		Title: fmt.Sprintf("%s (mean and range of %s)", m.title, some(survey.Repeats, "run")), Note: fixed(survey),
+		Title: fmt.Sprintf("%s (mean and range of %s)", m.title, repeated(survey)), Note: fixed(survey),
 		Y: m.axis, Width: 600, Height: 380,
 	}
 	if len(varied) == 0 {

@@ -2,8 +2,10 @@ package report
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -46,9 +48,35 @@ func subject(s *lab.Summary) string {
 	return s.Settings.Name
 }
 
+// parameters states those of some runs' graphs, but for any that differs between runs that have it.
+func parameters(runs ...lab.Summary) string {
+	var stated []string
+	if slices.ContainsFunc(runs, func(s lab.Summary) bool { return s.Settings.Directed }) {
+		stated = append(stated, "directed")
+	}
+	values := map[string][]string{}
+	for i := range runs {
+		if shape := runs[i].Settings.Shape; shape != nil {
+			for name, value := range shape.Parameters() {
+				values[name] = append(values[name], chart.Number(value))
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if all := slices.Compact(values[name]); len(all) == 1 {
+			stated = append(stated, name+" "+all[0])
+		}
+	}
+	return strings.Join(stated, ", ")
+}
+
 // Title says what was built.
 func Title(s *lab.Summary) string {
-	return fmt.Sprintf("%s: %s, %s", subject(s), some(s.BeaconCount, "beacon"), some(s.Edges, "edge"))
+	name := subject(s)
+	if stated := parameters(*s); stated != "" {
+		name += " (" + stated + ")"
+	}
+	return fmt.Sprintf("%s: %s, %s", name, some(s.BeaconCount, "beacon"), some(s.Edges, "edge"))
 }
 
 // Setting says how it was driven.

@@ -65,7 +65,7 @@ func (s *Scenario) readEdgeList(text string, directed bool) error {
 	if err != nil {
 		return err
 	}
-	rows, at, err := edgeRows(rows, separator)
+	rows, at, err := s.edgeRows(rows, separator)
 	if err != nil {
 		return err
 	}
@@ -198,9 +198,12 @@ func words(line string) []string {
 }
 
 // edgeRows drops the header and what is above it, and refuses rows that could be read in two ways.
-func edgeRows(rows []row, separator rune) ([]row, columns, error) {
+func (s *Scenario) edgeRows(rows []row, separator rune) ([]row, columns, error) {
 	for i, head := range rows[:min(len(rows), titleRows)] {
 		if at, found := header(head.cells); found {
+			if above := slices.IndexFunc(rows[:i], func(r row) bool { return len(r.cells) == len(head.cells) }); above >= 0 {
+				s.warn(rows[above].line, "this was skipped as a title, since line %d looks like a header; if both are edges, put source,target first", head.line)
+			}
 			body := slices.DeleteFunc(rows[i+1:], func(r row) bool { return slices.Equal(r.cells, head.cells) })
 			for _, r := range body {
 				if len(r.cells) > len(head.cells) {

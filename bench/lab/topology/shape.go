@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -44,22 +45,33 @@ func ShapeName(name string) (string, error) {
 	return "", fmt.Errorf("there is no shape %.64q; the shapes are %s", name, strings.Join(Shapes, ", "))
 }
 
+// Parameters returns those that the shape has been given, by name.
+func (s Shape) Parameters() map[string]float64 {
+	given := map[string]float64{}
+	for name, value := range map[string]*int{"branching": s.Branching, "columns": s.Columns, "degree": s.Degree, "attach": s.Attach} {
+		if value != nil {
+			given[name] = float64(*value)
+		}
+	}
+	for name, value := range map[string]*float64{"probability": s.Probability, "rewire": s.Rewire} {
+		if value != nil {
+			given[name] = *value
+		}
+	}
+	return given
+}
+
+// takers has, for each parameter, the shapes that take it.
+var takers = map[string][]string{
+	"branching": {"tree"}, "columns": {"grid"}, "degree": {"random", "small-world"},
+	"probability": {"random"}, "rewire": {"small-world"}, "attach": {"scale-free"},
+}
+
 // CheckUse refuses a parameter that none of the named shapes has, which would otherwise be ignored.
 func (s Shape) CheckUse(names ...string) error {
-	for _, p := range []struct {
-		name   string
-		given  bool
-		shapes []string
-	}{
-		{"branching", s.Branching != nil, []string{"tree"}},
-		{"columns", s.Columns != nil, []string{"grid"}},
-		{"degree", s.Degree != nil, []string{"random", "small-world"}},
-		{"probability", s.Probability != nil, []string{"random"}},
-		{"rewire", s.Rewire != nil, []string{"small-world"}},
-		{"attach", s.Attach != nil, []string{"scale-free"}},
-	} {
-		if p.given && !slices.ContainsFunc(names, func(name string) bool { return slices.Contains(p.shapes, name) }) {
-			return fmt.Errorf("%s is only for the shape %s", p.name, strings.Join(p.shapes, " or "))
+	for _, parameter := range slices.Sorted(maps.Keys(s.Parameters())) {
+		if !slices.ContainsFunc(names, func(name string) bool { return slices.Contains(takers[parameter], name) }) {
+			return fmt.Errorf("%s is only for the shape %s", parameter, strings.Join(takers[parameter], " or "))
 		}
 	}
 	if s.Degree != nil && s.Probability != nil && !slices.Contains(names, "small-world") {
@@ -83,6 +95,9 @@ func (s Shape) settled() (Shape, error) {
 		degree := *cmp.Or(s.Degree, new(min(4, n-1)))
 		out.Probability = cmp.Or(s.Probability, new(float64(degree)/float64(n-1)))
 		err = cmp.Or(err, within("degree", degree, 0, n-1), within("probability", *out.Probability, 0, 1))
+		if s.Probability == nil {
+			out.Degree = &degree // which a sweep of sizes holds still
+		}
 	case "small-world":
 		out.Degree, out.Rewire = cmp.Or(s.Degree, new(min(4, (n-1)&^1))), cmp.Or(s.Rewire, new(0.1))
 		err = cmp.Or(err, within("size", n, 3, MaxBeacons), within("degree", *out.Degree, 2, n-1), within("rewire", *out.Rewire, 0, 1))

@@ -186,3 +186,13 @@ func FuzzNoFileCrashesTheReader(f *testing.F) {
 		}
 	})
 }
+
+// An edge can look like a header, and then the edges above it like a title.
+func TestEdgesTakenForATitleAreWarnedOf(t *testing.T) {
+	for text, warnings := range map[string]int{"root,parent\nparent,child\nchild,leaf\n": 1, "My graph\nsource,target\na,b\n": 0} {
+		s, err := Source{File: "edges.csv", Content: []byte(text)}.Draw(1)
+		if err != nil || len(s.Warnings) != warnings {
+			t.Errorf("%q gives %q, %v", text, s.Warnings, err)
+		}
+	}
+}

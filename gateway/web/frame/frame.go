@@ -59,10 +59,10 @@ var layout string
 type Pages map[string]*template.Template
 
 // Parse makes a page, named as its file, of each .html file anywhere in files. The file is the content of <main>. One
-// whose name begins with "part." is no page: all pages can use what it defines. Templates have Funcs and funcs. Parse
-// panics on a mistake, since templates are embedded.
+// whose name begins with "part." is no page: all pages can use what it defines. Templates have funcs, and those
+// in funcs.go. Parse panics on a mistake, since templates are embedded.
 func Parse(files fs.FS, funcs template.FuncMap) Pages {
-	shared := template.Must(template.New("layout").Funcs(Funcs).Funcs(funcs).Parse(layout))
+	shared := template.Must(template.New("layout").Funcs(common).Funcs(funcs).Parse(layout))
 	sources := map[string]string{}
 	err := fs.WalkDir(files, ".", func(file string, _ fs.DirEntry, err error) error {
 		if err != nil || path.Ext(file) != ".html" {

@@ -9,8 +9,8 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// Funcs are the functions that every template has.
-var Funcs = template.FuncMap{
+// common is the functions that every template has.
+var common = template.FuncMap{
 	"asset":  Assets.URL, // {{asset "icon.svg"}}
 	"ago":    ago,        // {{ago .At}}: "3 minutes ago" in a <time> that holds the exact moment
 	"number": number,     // {{number 12345}}: "12,345"

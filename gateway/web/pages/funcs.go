@@ -30,13 +30,11 @@ var funcs = template.FuncMap{
 	"decimal":    func(n float64) string { return strconv.FormatFloat(n, 'f', 2, 64) },
 	"count":      func(n *int) int { return *n },
 	"tone":       func(word any) string { return tones[word] },
-	"statusText": statusText,
+	"statusText": http.StatusText,
 	"kinds":      func() []string { return protocol.Kinds },
 	"statuses":   func() []string { return protocol.ProposalStatuses },
 	"categories": func() []string { return protocol.Categories },
 }
-
-var statusText = http.StatusText
 
 // tones gives the class that colours a trust level or a status.
 var tones = map[any]string{

@@ -5,6 +5,7 @@ package pages
 
 import (
 	"embed"
+	"net/http"
 
 	"beacon/gateway/web/frame"
 	"beacon/gateway/web/manual"
@@ -169,5 +170,5 @@ type Refusal struct {
 }
 
 func (r Refusal) head() (string, frame.Page) {
-	return "refusal.html", frame.Page{Title: statusText(r.Status), NoIndex: true}
+	return "refusal.html", frame.Page{Title: http.StatusText(r.Status), NoIndex: true}
 }
