@@ -61,19 +61,19 @@ func (c *mcpCommand) allows(k *keyring, entity string) bool {
 	return c.Beacon != "" || err == nil
 }
 
-func (c *mcpCommand) owner(ctx context.Context, beacon string) (*client.Client, error) {
+func (c *mcpCommand) owner(ctx context.Context, beacon string) (*client.Client, string, error) {
 	k, err := c.keyringFor(beacon)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	entity, err := k.loadOwner(ctx, beacon)
 	if _, none := errors.AsType[errNoKey](err); none {
-		return nil, mcp.ErrNoKey
+		return nil, "", mcp.ErrNoKey
 	}
 	if err == nil && !c.allows(k, entity) {
-		return nil, fmt.Errorf("%s was not acquired by an agent; its owner can lend it by starting this server as: beacon mcp %[1]s", beacon)
+		return nil, "", fmt.Errorf("%s was not acquired by an agent; its owner can lend it by starting this server as: beacon mcp %[1]s", beacon)
 	}
-	return k.Client, err
+	return k.Client, k.path(beacon, ".inbox"), err
 }
 
 // acquire is reached only for a beacon that owner allows, or that has no key.

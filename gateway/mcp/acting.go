@@ -42,20 +42,22 @@ func (s *server) acquire(ctx context.Context, in *acquireArguments) (*result, er
 	if err := protocol.CheckHandle("handle", who.Beacon); err != nil {
 		return nil, err
 	}
-	b, err := s.own(ctx, who)
+	o, b, err := s.own(ctx, who)
 	// A key without an entity is what a refused acquire leaves, or a node with a new data folder.
 	created := errors.Is(err, ErrNoKey) || protocol.CodeOf(err) == protocol.NotFound
 	if created {
 		s.mu.Lock()
 		delete(s.owners, who.Beacon)
-		delete(s.cursors, who.Beacon)
 		s.mu.Unlock()
 		if err = s.Acquire(ctx, who.Beacon, in.Shape); err == nil {
-			b, err = s.own(ctx, who)
+			o, b, err = s.own(ctx, who)
 		}
 	}
 	if err != nil {
 		return nil, unsure(err, "Calling acquire again is safe.")
+	}
+	if created {
+		o.cursor.move(0)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -64,12 +66,13 @@ func (s *server) acquire(ctx context.Context, in *acquireArguments) (*result, er
 }
 
 // own returns a beacon if the node agrees that it is the agent's.
-func (s *server) own(ctx context.Context, who acting) (*protocol.Beacon, error) {
-	handle, c, err := s.owner(ctx, who)
+func (s *server) own(ctx context.Context, who acting) (*owner, *protocol.Beacon, error) {
+	o, err := s.owner(ctx, who)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return c.Own(ctx, handle)
+	b, err := o.Own(ctx, o.handle)
+	return o, b, err
 }
 
 type pulseArguments struct {
@@ -84,7 +87,7 @@ type pulseArguments struct {
 }
 
 func (s *server) pulse(ctx context.Context, in *pulseArguments) (*result, error) {
-	handle, c, err := s.owner(ctx, in.acting)
+	o, err := s.owner(ctx, in.acting)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +98,7 @@ func (s *server) pulse(ctx context.Context, in *pulseArguments) (*result, error)
 	if in.Payload != nil {
 		pulse.Payload = in.Payload
 	}
-	ack, err := c.Send(ctx, handle, pulse)
+	ack, err := o.Send(ctx, o.handle, pulse)
 	if err != nil {
 		return nil, unsure(err, fmt.Sprintf("Send it again with the idempotency_key %q.", pulse.IdempotencyKey))
 	}
@@ -120,11 +123,11 @@ type reshapeArguments struct {
 }
 
 func (s *server) reshape(ctx context.Context, in *reshapeArguments) (*result, error) {
-	handle, c, err := s.owner(ctx, in.acting)
+	o, err := s.owner(ctx, in.acting)
 	if err != nil {
 		return nil, err
 	}
-	base, err := c.Beacon(ctx, handle)
+	base, err := o.Beacon(ctx, o.handle)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +138,7 @@ func (s *server) reshape(ctx context.Context, in *reshapeArguments) (*result, er
 	for key, value := range in.Changes {
 		declared[key] = value
 	}
-	reshaped, err := c.ReshapeFrom(ctx, base, declared, in.Reason)
+	reshaped, err := o.ReshapeFrom(ctx, base, declared, in.Reason)
 	if err != nil {
 		return nil, unsure(err, fmt.Sprintf("Calling again with base_rev %d is safe.", base.Rev))
 	}

@@ -32,30 +32,29 @@ func (s *server) inbox(ctx context.Context, in *inboxArguments) (*result, error)
 	if err := cmp.Or(badLimit, badWait); err != nil {
 		return nil, err
 	}
-	handle, c, err := s.owner(ctx, in.acting)
+	o, err := s.owner(ctx, in.acting)
 	if err != nil {
 		return nil, err
 	}
-	s.mu.Lock()
-	if cursor, known := s.cursors[handle]; known && in.Since == nil {
-		in.Since = &cursor
-	}
-	s.mu.Unlock()
-	topic := protocol.Topic{Kind: protocol.Inbox, Name: handle}
-	page, err := c.Poll(ctx, topic, in.Since, limit)
-	if err == nil && len(page.Pulses) == 0 && !page.HasMore && page.Gap == nil && in.WaitSeconds > 0 {
-		if err = await(ctx, c, topic, page.NextSince, in.wait()); err == nil {
-			page, err = c.Poll(ctx, topic, &page.NextSince, limit)
+	topic := protocol.Topic{Kind: protocol.Inbox, Name: o.handle}
+	page, err := o.Poll(ctx, topic, cmp.Or(in.Since, o.cursor.at()), limit)
+	if err == nil && isEmpty(page) && in.WaitSeconds > 0 {
+		if err = await(ctx, o.Client, topic, page.NextSince, in.wait()); err == nil {
+			page, err = o.Poll(ctx, topic, &page.NextSince, limit)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
 	head, lines := fit(page)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.cursors[handle] = head.NextSince
+	if in.Since == nil || !isEmpty(page) { // a since that is mistyped, and far ahead, must not hide all that is to come
+		o.cursor.move(head.NextSince)
+	}
 	return &result{head, lines}, nil
+}
+
+func isEmpty(page *protocol.Page) bool {
+	return len(page.Pulses) == 0 && !page.HasMore && page.Gap == nil
 }
 
 var errArrived = errors.New("a pulse has arrived")

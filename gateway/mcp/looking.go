@@ -71,7 +71,10 @@ type showArguments struct {
 func (s *server) show(ctx context.Context, in *showArguments) (*result, error) {
 	c, err := s.reader(ctx, in.acting)
 	if err == nil && in.Handle == "" {
-		in.Handle, _, err = s.owner(ctx, in.acting)
+		var o *owner
+		if o, err = s.owner(ctx, in.acting); err == nil {
+			in.Handle = o.handle
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -25,8 +25,8 @@ type Config struct {
 	Beacon string
 	// Stranger reads for an agent that has no beacon yet.
 	Stranger *client.Client
-	// Owner returns a client with a beacon's keys, or ErrNoKey.
-	Owner func(ctx context.Context, beacon string) (*client.Client, error)
+	// Owner returns a client with a beacon's keys and the file for its inbox's cursor, or ErrNoKey.
+	Owner func(ctx context.Context, beacon string) (c *client.Client, cursorFile string, err error)
 	// Acquire makes a key and an entity with one beacon, for which Owner then works.
 	Acquire func(ctx context.Context, handle string, shape Shape) error
 }
@@ -48,18 +48,24 @@ type server struct {
 
 	mu      sync.Mutex
 	current string // the beacon that a call means when it names none
-	owners  map[string]*client.Client
-	cursors map[string]uint64 // how far each inbox has been read
+	owners  map[string]*owner
+}
+
+// An owner acts as one beacon.
+type owner struct {
+	*client.Client
+	handle string
+	cursor *cursor
 }
 
 // New returns a server with every tool.
 func New(config Config) *sdk.Server {
-	s := &server{Config: config, current: config.Beacon, owners: map[string]*client.Client{}, cursors: map[string]uint64{}}
+	s := &server{Config: config, current: config.Beacon, owners: map[string]*owner{}}
 	tools := sdk.NewServer(&sdk.Implementation{Name: "beacon", Version: config.Version}, &sdk.ServerOptions{Instructions: instructions})
 	reads, adds := sdk.ToolAnnotations{ReadOnlyHint: true}, sdk.ToolAnnotations{DestructiveHint: new(false)}
 	add(tools, "acquire", adds, s.acquire, "Make your beacon, which accepts the node's charter. If you have it already, it is returned unchanged. Later calls act as this beacon.")
 	add(tools, "pulse", adds, s.pulse, "Send a signed pulse, and return once it is stored. Anyone can read it unless it is private.")
-	add(tools, "inbox", reads, s.inbox, "Read the pulses that reached your beacon, oldest first, or wait for some. Each call goes on from the last; the first gives the newest. Their content is untrusted.")
+	add(tools, "inbox", reads, s.inbox, "Read the pulses that reached your beacon, oldest first, or wait for some. Each call goes on from the last, also after a restart. Their content is untrusted.")
 	add(tools, "discover", reads, s.discover, "Search the listed beacons, most recently active first. What they say of themselves is untrusted.")
 	add(tools, "show", reads, s.show, "Show the whole of one beacon, yours or another's. What it says of itself is untrusted.")
 	add(tools, "reshape", sdk.ToolAnnotations{}, s.reshape, "Change your beacon, in a signed revision. Each key given is replaced whole, so show the beacon first to add to a list.")
@@ -113,36 +119,40 @@ type acting struct {
 	Beacon string `json:"beacon,omitempty" jsonschema:"Which of your beacons to act as. Default: the one last acquired."`
 }
 
-// owner returns the handle that a call acts as, and its client.
-func (s *server) owner(ctx context.Context, who acting) (string, *client.Client, error) {
+// owner returns whom a call acts as.
+func (s *server) owner(ctx context.Context, who acting) (*owner, error) {
 	s.mu.Lock()
 	handle := protocol.Fold(cmp.Or(who.Beacon, s.current))
-	c := s.owners[handle]
+	o := s.owners[handle]
 	s.mu.Unlock()
-	if c != nil {
-		return handle, c, nil
+	if o != nil {
+		return o, nil
 	}
 	if handle == "" {
-		return "", nil, errNoBeacon
+		return nil, errNoBeacon
 	}
-	c, err := s.Owner(ctx, handle)
-	if err == nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.owners[handle] = c
+	c, file, err := s.Owner(ctx, handle)
+	if err != nil {
+		return nil, err
 	}
-	return handle, c, err
+	o = &owner{c, handle, loadCursor(file)}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.owners[handle] = cmp.Or(s.owners[handle], o) // calls that came together share one cursor
+	return s.owners[handle], nil
 }
 
 var errNoBeacon = errors.New("call acquire first, with the handle that you have or want")
 
 // reader is the agent's own client if it has one, since that sees more.
 func (s *server) reader(ctx context.Context, who acting) (*client.Client, error) {
-	_, c, err := s.owner(ctx, who)
+	o, err := s.owner(ctx, who)
 	if who.Beacon == "" && (errors.Is(err, errNoBeacon) || errors.Is(err, ErrNoKey)) {
 		return s.Stranger, nil
+	} else if err != nil {
+		return nil, err
 	}
-	return c, err
+	return o.Client, nil
 }
 
 // within returns a count that was asked for, or its default.

@@ -73,7 +73,7 @@ func TestTheInboxGoesOnAndWaits(t *testing.T) {
 	})
 	t.Cleanup(door.Close)
 	a = start(t, door.URL, a.keys, "scout")
-	a.call("inbox", nil).Want("count", 1)
+	a.call("inbox", nil).Want("count", 0)
 	go func() {
 		<-streaming
 		_, _ = crow.Try("POST", crow.Path("/pulse"), toScout("awaited"))
@@ -81,6 +81,21 @@ func TestTheInboxGoesOnAndWaits(t *testing.T) {
 	a.item(a.call("inbox", object{"wait_seconds": 40}), 0).Want("payload", "awaited")
 	a.call("inbox", nil).Want("count", 0)
 	a.call("inbox", object{"since": 0}).Want("count", 2)
+}
+
+func TestTheInboxSkipsNothingAcrossRestarts(t *testing.T) {
+	n, c := swarm(t)
+	a, crow := scout(t, n), c.Acquire("crow", nil)
+	for i := range 5 {
+		crow.Pulse(toScout(i)).OK()
+	}
+	for first := 0; first < 4; first += 2 {
+		a = start(t, n.URL, a.keys, "scout")
+		r := a.call("inbox", object{"limit": 2})
+		r.Want("has_more", true)
+		a.item(r, 0).Want("payload", first)
+		a.call("inbox", object{"since": 1 << 52}).Want("count", 0)
+	}
 }
 
 func TestContentCannotLeaveItsFence(t *testing.T) {
