@@ -100,6 +100,12 @@ func (s *Sender) Stopped() bool {
 
 // Close waits until every pulse has been answered, and returns why the sender gave up, if it did.
 func (s *Sender) Close() error {
+	for range cap(s.window) {
+		select {
+		case s.window <- struct{}{}:
+		case <-s.stopped:
+		}
+	}
 	close(s.queue)
 	<-s.stopped
 	for p := range s.queue {
@@ -144,15 +150,30 @@ func (s *Sender) converse(ctx context.Context, ws socket, resend []*outgoing) (o
 		sent <- p
 	}
 	go s.write(ctx, ws.Conn, resend, sent)
-	var reply bytes.Buffer
-	for p := range sent {
+	pong := ws.PingHandler()
+	ws.SetPingHandler(func(data string) error {
+		if len(sent) == 0 { // nothing is late
+			_ = ws.SetReadDeadline(time.Now().Add(replyTime))
+		}
+		return pong(data)
+	})
+	// It reads while nothing is owed too, to answer pings and a close. A socket that ends then waits for the next pulse.
+	for reply := new(bytes.Buffer); err == nil; {
+		err = ws.read(reply)
+		p, open := <-sent
+		if !open {
+			err = nil
+			break
+		}
 		if err == nil {
-			if err = s.answer(ws, p, &reply); err == nil {
-				progressed = true
-				continue
-			}
+			err = s.answer(p, reply)
+		}
+		if progressed = progressed || err == nil; err != nil {
+			owed = append(owed, p)
 			hangUp()
 		}
+	}
+	for p := range sent {
 		owed = append(owed, p)
 	}
 	if err == nil && ctx.Err() != nil {
@@ -171,6 +192,7 @@ func (s *Sender) write(ctx context.Context, ws *websocket.Conn, resend []*outgoi
 		select {
 		case p, open := <-s.queue:
 			if !open {
+				sayGoodbye(ws)
 				return
 			}
 			sent <- p
@@ -181,16 +203,8 @@ func (s *Sender) write(ctx context.Context, ws *websocket.Conn, resend []*outgoi
 	}
 }
 
-// answer reads the reply to a pulse: a node replies in the order of its requests. An error means "send it again".
-func (s *Sender) answer(ws socket, p *outgoing, reply *bytes.Buffer) error {
-	_ = ws.SetReadDeadline(time.Now().Add(time.Minute))
-	_, frames, err := ws.NextReader()
-	if reply.Reset(); err == nil {
-		_, err = reply.ReadFrom(frames)
-	}
-	if err != nil {
-		return ws.dropped(err)
-	}
+// answer takes the reply to a pulse: a node replies in the order of its requests. An error means "send it again".
+func (s *Sender) answer(p *outgoing, reply *bytes.Buffer) error {
 	if bytes.HasPrefix(reply.Bytes(), []byte(`{"type":"ack"`)) {
 		p.done(reply.Bytes(), nil)
 		<-s.window

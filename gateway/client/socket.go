@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -57,6 +58,29 @@ func (s *socket) dial(ctx context.Context, c *Client) error {
 		s.Conn, s.at = ws, a
 		return nil
 	})
+}
+
+// replyTime is how long a node may take over a reply. It pings an idle socket three times in that.
+const replyTime = time.Minute
+
+// read replaces message with the next one. If there is none it closes the socket.
+func (s *socket) read(message *bytes.Buffer) error {
+	_ = s.SetReadDeadline(time.Now().Add(replyTime))
+	_, frames, err := s.NextReader()
+	if message.Reset(); err == nil {
+		_, err = message.ReadFrom(frames)
+	}
+	if err != nil {
+		_ = s.Close()
+		return s.dropped(err)
+	}
+	return nil
+}
+
+// sayGoodbye ends a socket on which nothing is owed, so there is no need to wait for the node's own close frame.
+func sayGoodbye(ws *websocket.Conn) {
+	_ = ws.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseNormalClosure, ""), time.Now().Add(time.Second))
+	_ = ws.Close()
 }
 
 func (s *socket) dropped(cause error) error {
