@@ -22,8 +22,6 @@ import (
 
 const (
 	maxSubscriptionID = 64
-	// proofTime is how long a socket may stay without a member's key.
-	proofTime = time.Minute
 	// maxBatch is how many of a socket's events share one change.
 	maxBatch = 64
 )
@@ -40,8 +38,8 @@ type session struct {
 	nonce      string
 	keys       []string // that it has proved
 	member     bool     // one of them was a member's
-	probation  *time.Timer
 	subscriber *subscriber
+	told       chan struct{} // closed when the last refusal of a query has had its turn
 
 	// The events that came in one read go to the community together, and keep their order.
 	events []community.Submission
@@ -54,7 +52,7 @@ func (c *call) socket() error {
 		s := &session{Relay: c.relay, conn: conn, from: c.From, site: siteOf(c.Request), nonce: rand.Text()}
 		s.held = c.HandOver()
 		s.subscriber = &subscriber{relay: c.relay, conn: conn}
-		s.probation = time.AfterFunc(proofTime, func() { conn.End(unproved) })
+		conn.EndSoon(unproved)
 		if slot := conn.Next(0); slot != nil {
 			slot.Reply(message("AUTH", s.nonce))
 		}
@@ -76,6 +74,9 @@ func ok(id string, accepted bool, text string) stream.Encoder {
 
 // Handle implements stream.Session.
 func (s *session) Handle(slot *stream.Slot, text []byte) {
+	if slot.Garbled(text) {
+		return
+	}
 	// What is wrong within an event is left to its own parser, so that it gets an OK.
 	var parts []jsontext.Value
 	var verb string
@@ -93,7 +94,11 @@ func (s *session) Handle(slot *stream.Slot, text []byte) {
 		e, err := s.auth(parts[1])
 		s.answer(slot, "AUTH", idOf(e, parts[1]), "", err)
 	case verb == "REQ" && json.Unmarshal(parts[1], &id) == nil:
-		s.request(slot, id, parts[2:])
+		s.subscriber.remove(id)
+		s.conclude(slot, verb, id, s.subscribe(id, parts[2:]))
+	case verb == "COUNT" && json.Unmarshal(parts[1], &id) == nil:
+		s.subscriber.remove(id)
+		s.conclude(slot, verb, id, nostr.Invalid.Errorf("this relay has no COUNT"))
 	case verb == "CLOSE" && json.Unmarshal(parts[1], &id) == nil:
 		s.subscriber.remove(id)
 		slot.Reply(nil)
@@ -150,7 +155,7 @@ func (s *session) event(slot *stream.Slot, text []byte) {
 
 func (s *session) welcome() {
 	s.member = true
-	s.probation.Stop()
+	s.conn.Keep()
 }
 
 // Pause implements stream.Session. It waits for the disk, while the next events gather in the socket.
@@ -197,11 +202,15 @@ func (s *session) auth(text []byte) (*nostr.Event, error) {
 	return e, err
 }
 
-func (s *session) request(slot *stream.Slot, id string, filters []jsontext.Value) {
-	s.subscriber.remove(id)
-	err := s.subscribe(id, filters)
-	if s.note(s.from, s.keys, "REQ", err); err != nil {
-		slot.Reply(message("CLOSED", id, reason(err)))
+// conclude refuses a query, or starts its subscription.
+func (s *session) conclude(slot *stream.Slot, verb, id string, err error) {
+	if s.note(s.from, s.keys, verb, err); err != nil {
+		told, closed := make(chan struct{}), message("CLOSED", id, reason(err))
+		s.told = told
+		slot.Reply(func(dst []byte) []byte {
+			close(told)
+			return closed(dst)
+		})
 		return
 	}
 	slot.Reply(nil)
@@ -220,6 +229,13 @@ func (s *session) subscribe(id string, texts []jsontext.Value) error {
 	filters, err := parseFilters(texts, s.Limits)
 	if err != nil {
 		return err
+	}
+	// Events do not wait behind replies, so they could overtake the CLOSED of an earlier query with this id.
+	if s.told != nil {
+		select {
+		case <-s.told:
+		case <-s.conn.Context().Done():
+		}
 	}
 	s.tail.listen(s.subscriber) // before the view, so that the tail has whatever the view does not
 	sub, err := read(s.conn.Context(), s.Relay, s.keys, func(view hivestore.View) (*subscription, error) {
@@ -242,7 +258,6 @@ func (s *session) Oversized() stream.Encoder {
 
 // Closed implements stream.Session.
 func (s *session) Closed() {
-	s.probation.Stop()
 	s.tail.leave(s.subscriber)
 	s.held.Release()
 }

@@ -3,6 +3,8 @@ package stream
 import (
 	"context"
 	"sync"
+	"time"
+	"unicode/utf8"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/gorilla/websocket"
@@ -25,6 +27,9 @@ var (
 	revoked     = Ending{websocket.ClosePolicyViolation, "the API key was replaced, or the entity banned"}
 	Silent      = Ending{websocket.ClosePolicyViolation, "a socket with no key and no subscription must not stay silent"}
 	oversized   = Ending{websocket.CloseMessageTooBig, "a message passed message_bytes"}
+	dawdling    = Ending{websocket.ClosePolicyViolation, "a message took over a minute to arrive"}
+	garbled     = Ending{websocket.CloseInvalidFramePayloadData, "a text message must be UTF-8"}
+	boundless   = Ending{websocket.CloseProtocolError, "a length must fit in 63 bits"}
 	closed      = Ending{websocket.CloseNormalClosure, ""}
 	gone        = Ending{} // there is nobody to tell
 )
@@ -35,6 +40,7 @@ type Conn struct {
 	pid    *actor.PID
 	window window
 	slots  uint64
+	lapse  *time.Timer // of EndSoon
 
 	ctx    context.Context // ends when the connection takes no more requests
 	refuse context.CancelFunc
@@ -62,6 +68,27 @@ func (c *Conn) Watch(credential signing.Credential) {
 
 // End closes the connection without waiting for the replies that it owes.
 func (c *Conn) End(why Ending) { c.root.Send(c.pid, why) }
+
+// grace is how long a socket may take over what it must do. Only tests change it.
+var grace = time.Minute
+
+// EndSoon ends the connection a minute from now, unless it or Keep is called again before then.
+func (c *Conn) EndSoon(why Ending) {
+	c.Keep()
+	c.lapse = c.endAfterGrace(why)
+}
+
+// Keep undoes EndSoon.
+func (c *Conn) Keep() {
+	if c.lapse != nil {
+		c.lapse.Stop()
+		c.lapse = nil
+	}
+}
+
+func (c *Conn) endAfterGrace(why Ending) *time.Timer {
+	return time.AfterFunc(grace, func() { c.End(why) })
+}
 
 // Next waits for room, and returns the place for the reply to a request of this size. It returns nil once the
 // connection is ending.
@@ -94,6 +121,7 @@ type Slot struct {
 	conn   *Conn
 	number uint64
 	cost   int64
+	text   bool // its request came as a WebSocket text message
 
 	reply    Encoder
 	verbatim []byte
@@ -131,6 +159,17 @@ func (s *Slot) Subscribe(topic protocol.Topic, since uint64, confirm func(dst []
 func (s *Slot) Unsubscribe(topic protocol.Topic, reply Encoder) {
 	s.unfollow = &topic
 	s.Reply(reply)
+}
+
+// Garbled reports whether the slot's request came as text and is not UTF-8. If so it has filled the slot, with the end
+// that RFC 6455 asks for. A parser that refuses such text need only call it on failure.
+func (s *Slot) Garbled(message []byte) bool {
+	if !s.text || utf8.Valid(message) {
+		return false
+	}
+	s.conn.window.pause()
+	s.End(nil, garbled)
+	return true
 }
 
 // End sends a last message, if there is one, and closes. No later request is read.

@@ -20,6 +20,9 @@ type adopt struct {
 	adopted    chan *actor.PID
 }
 
+// left says that a connection's transport has ended, which may be a while after its actor has.
+type left struct{}
+
 // shutdown ends every connection, and closes its channel when none is left.
 type shutdown chan struct{}
 
@@ -41,7 +44,8 @@ func Start(c *core.Core, in *intake.Intake) *Gateway {
 	return g
 }
 
-// Stop lets each connection send what it owes and say goodbye. It returns when all have, or when ctx ends.
+// Stop lets each connection send what it owes and say goodbye. It returns when all have closed, or when ctx ends:
+// a process that exits with input unread resets its sockets, and loses what it last wrote to them.
 func (g *Gateway) Stop(ctx context.Context) {
 	done := make(shutdown)
 	g.core.Actors.Root.Send(g.supervisor, done)
@@ -51,13 +55,16 @@ func (g *Gateway) Stop(ctx context.Context) {
 	}
 }
 
+// leave is called once for each open.
+func (g *Gateway) leave() { g.core.Actors.Root.Send(g.supervisor, left{}) }
+
 // Census counts the connections, and the subscriptions that are reading the log to catch up.
 func (g *Gateway) Census() (connections, lagging int) {
 	return int(g.connections.Load()), int(g.lagging.Load())
 }
 
 type supervisor struct {
-	children int
+	open     int
 	stopping bool
 	done     shutdown
 }
@@ -66,15 +73,15 @@ func (s *supervisor) Receive(ctx actor.Context) {
 	switch m := ctx.Message().(type) {
 	case adopt:
 		s.adopt(ctx, m)
-	case *actor.Terminated:
-		s.children--
+	case left:
+		s.open--
 	case shutdown:
 		s.stopping, s.done = true, m
 		s.endAll(ctx, Stopping)
 	case Ending:
 		s.endAll(ctx, m)
 	}
-	if s.done != nil && s.children == 0 {
+	if s.done != nil && s.open == 0 {
 		close(s.done)
 		s.done = nil
 	}
@@ -88,7 +95,7 @@ func (*supervisor) endAll(ctx actor.Context, why Ending) {
 
 func (s *supervisor) adopt(ctx actor.Context, m adopt) {
 	child := ctx.Spawn(system.Props(func() actor.Actor { return m.connection }))
-	s.children++
+	s.open++
 	if s.stopping {
 		ctx.Send(child, Stopping)
 	}

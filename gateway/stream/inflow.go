@@ -5,6 +5,9 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
 )
 
 // gorilla keeps its read buffer for as long as the socket lasts, so that one is small. A sender that fills it gets a
@@ -19,7 +22,8 @@ var readBuffers = sync.Pool{New: func() any { return new([borrowedBuffer]byte) }
 // inflow is the connection that gorilla reads from.
 type inflow struct {
 	net.Conn
-	pause func() // called before a read that may block
+	pause func()  // called before a read that may block; set after the handshake
+	fault *Ending // how the client broke the protocol
 
 	borrowed *[borrowedBuffer]byte
 	unread   []byte
@@ -45,6 +49,25 @@ func (in *inflow) Read(p []byte) (n int, err error) {
 	readBuffers.Put(in.borrowed)
 	in.borrowed, in.unread = nil, nil
 	return n, err
+}
+
+// Write keeps back the one thing that gorilla writes after the handshake: its close frame for a protocol error, which
+// would overtake the replies that are owed, or land in the middle of one.
+func (in *inflow) Write(frame []byte) (int, error) {
+	if in.pause == nil {
+		return in.Conn.Write(frame)
+	}
+	const headerAndCode = 4
+	in.fault = &Ending{websocket.CloseProtocolError, string(frame[headerAndCode:])}
+	return len(frame), nil
+}
+
+// SetWriteDeadline leaves the deadline to the connection's own writes, after the handshake.
+func (in *inflow) SetWriteDeadline(t time.Time) error {
+	if in.pause == nil {
+		return in.Conn.SetWriteDeadline(t)
+	}
+	return nil
 }
 
 // hijacker puts an inflow between the connection and the upgrader.

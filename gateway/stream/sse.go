@@ -40,6 +40,7 @@ func (g *Gateway) serveEvents(wire *events, r *http.Request, contentType string,
 	wire.control = http.NewResponseController(wire.response)
 	wire.deadline.set = wire.control.SetWriteDeadline
 	conn := g.open(wire)
+	defer g.leave()
 	defer context.AfterFunc(r.Context(), func() { conn.End(gone) })()
 	feed(conn)
 	conn.busy.Wait()

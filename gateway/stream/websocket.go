@@ -2,15 +2,12 @@ package stream
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
-	"fmt"
+	"io"
 	"log/slog"
-	"math"
 	"net"
 	"net/http"
 	"runtime/debug"
-	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -18,7 +15,6 @@ import (
 	"github.com/gorilla/websocket"
 
 	"beacon/gateway/intake"
-	"beacon/persistence/pulselog"
 	"beacon/runtime/protocol"
 )
 
@@ -48,12 +44,13 @@ func (g *Gateway) ServeSocket(w http.ResponseWriter, r *http.Request, begin func
 	in := new(inflow)
 	ws, err := upgrader.Upgrade(hijacker{w, in}, r, nil)
 	if _, refused := errors.AsType[websocket.HandshakeError](err); refused {
+		w.Header().Set("Sec-WebSocket-Version", "13")
 		return protocol.BadRequest.Errorf("this is a WebSocket endpoint: %v", err)
 	}
 	if err != nil {
 		return nil // the socket is closed, and there is nobody to answer
 	}
-	s := &socket{ws: ws, raw: in.Conn, intake: g.intake, limit: g.core.Limits.Max(protocol.MessageBytes)}
+	s := &socket{ws: ws, in: in, raw: in.Conn, intake: g.intake, limit: g.core.Limits.Max(protocol.MessageBytes)}
 	if plain, ok := s.raw.(syscall.Conn); ok {
 		s.direct, _ = plain.SyscallConn()
 	}
@@ -64,13 +61,17 @@ func (g *Gateway) ServeSocket(w http.ResponseWriter, r *http.Request, begin func
 	session := begin(s.conn)
 	in.pause = session.Pause
 	s.conn.window.pause = in.pause
-	go s.serve(session)
+	go func() {
+		defer g.leave()
+		s.serve(session)
+	}()
 	return nil
 }
 
 // socket reads through gorilla, and frames what it writes itself so that many frames share one write.
 type socket struct {
 	ws       *websocket.Conn
+	in       *inflow
 	raw      net.Conn
 	direct   syscall.RawConn // nil under TLS
 	conn     *Conn
@@ -86,6 +87,7 @@ func (s *socket) serve(session Session) {
 			s.conn.End(Unavailable)
 			s.conn.busy.Wait()
 		}
+		s.conn.Keep()
 		session.Closed()
 		_ = s.raw.Close()
 	}()
@@ -95,18 +97,30 @@ func (s *socket) serve(session Session) {
 		err = s.read(session)
 	}
 	session.Pause()
-	if goodbye, ok := errors.AsType[*websocket.CloseError](err); ok && goodbye.Code != websocket.CloseAbnormalClosure {
-		s.conn.finish(closed)
-	} else {
+	if errors.Is(err, websocket.ErrReadLimit) { // none is set, so the length has overflowed
+		s.in.fault = &boundless
+	}
+	switch goodbye, said := errors.AsType[*websocket.CloseError](err); {
+	case s.in.fault != nil:
+		s.conn.finish(*s.in.fault)
+		s.drain()
+	case said && goodbye.Code != websocket.CloseAbnormalClosure:
+		s.conn.finish(Ending{Code: goodbye.Code})
+	default:
 		s.conn.finish(gone)
 	}
 }
 
-// messageTime is how long a large message may hold its share of the intake.
-const messageTime = time.Minute
+// drain reads on where gorilla will not, until the client hangs up or lingerTime has passed.
+func (s *socket) drain() {
+	if half, ok := s.raw.(interface{ CloseWrite() error }); ok {
+		_ = half.CloseWrite()
+	}
+	_, _ = io.Copy(io.Discard, s.raw)
+}
 
 func (s *socket) read(session Session) error {
-	_, frames, err := s.ws.NextReader()
+	kind, frames, err := s.ws.NextReader()
 	if err != nil || s.conn.ctx.Err() != nil {
 		return err
 	}
@@ -117,7 +131,7 @@ func (s *socket) read(session Session) error {
 			return context.Canceled
 		}
 		err := acquire(s.conn.ctx)
-		slow = time.AfterFunc(messageTime, s.hurry)
+		slow = s.conn.endAfterGrace(dawdling) // it holds a share of the intake
 		return err
 	})
 	if slow != nil {
@@ -134,6 +148,7 @@ func (s *socket) read(session Session) error {
 	case err == nil:
 		defer message.Release()
 		if slot := s.place(message.Len()); slot != nil {
+			slot.text = kind == websocket.TextMessage
 			session.Handle(slot, message.Bytes())
 		}
 	}
@@ -156,68 +171,4 @@ func (s *socket) pong(data string) error {
 		slot.Reply(nil)
 	}
 	return nil
-}
-
-// appendHeader begins a final, unmasked frame (RFC 6455, section 5.2).
-func appendHeader(dst []byte, opcode byte, length int) []byte {
-	const final = 0x80
-	switch {
-	case length < 126:
-		return append(dst, final|opcode, byte(length))
-	case length <= math.MaxUint16:
-		return binary.BigEndian.AppendUint16(append(dst, final|opcode, 126), uint16(length))
-	}
-	return binary.BigEndian.AppendUint64(append(dst, final|opcode, 127), uint64(length))
-}
-
-func (*socket) reply(dst []byte, encode Encoder) []byte {
-	const usual = 4 // the header's size for most replies; others are moved to fit
-	start := len(dst)
-	dst = encode(append(dst, make([]byte, usual)...))
-	var room [10]byte
-	return slices.Replace(dst, start, start+usual, appendHeader(room[:0], websocket.TextMessage, len(dst)-start-usual)...)
-}
-
-func (*socket) pulse(dst []byte, topic string, d pulselog.Delivery) []byte {
-	const before, between = `{"type":"pulse","topic":"`, `","pulse":`
-	dst = appendHeader(dst, websocket.TextMessage, len(before)+len(topic)+len(between)+d.Size()+1)
-	dst = append(append(append(dst, before...), topic...), between...)
-	return append(d.AppendJSON(dst), '}')
-}
-
-func (s *socket) gap(dst []byte, topic string, gap protocol.Gap) []byte {
-	return s.reply(dst, func(dst []byte) []byte {
-		return fmt.Appendf(dst, `{"type":"gap","topic":"%s","from":%d,"to":%d}`, topic, gap.From, gap.To)
-	})
-}
-
-// heartbeat is a ping, which keeps proxies from dropping a quiet socket.
-func (*socket) heartbeat(uint64) []byte { return appendHeader(nil, websocket.PingMessage, 0) }
-
-func (*socket) goodbye(why Ending) []byte {
-	if why == gone {
-		return nil
-	}
-	reason := websocket.FormatCloseMessage(why.Code, why.Text)
-	return append(appendHeader(nil, websocket.CloseMessage, len(reason)), reason...)
-}
-
-func (s *socket) offer(frames []byte) int {
-	if s.direct == nil {
-		return 0
-	}
-	s.deadline.renew()
-	return writeNow(s.direct, frames)
-}
-
-func (s *socket) write(frames []byte) error {
-	s.deadline.renew()
-	_, err := s.raw.Write(frames)
-	return err
-}
-
-func (s *socket) hurry() {
-	if s.deadline.shorten() {
-		_ = s.raw.SetReadDeadline(time.Now().Add(lingerTime))
-	}
 }
