@@ -69,8 +69,10 @@ func (c *Conn) Watch(credential signing.Credential) {
 // End closes the connection without waiting for the replies that it owes.
 func (c *Conn) End(why Ending) { c.root.Send(c.pid, why) }
 
-// grace is how long a socket may take over what it must do. Only tests change it.
-var grace = time.Minute
+// grace is how long a socket may take over what it must do.
+const grace = time.Minute
+
+var afterFunc = time.AfterFunc // so that a test need not wait that long
 
 // EndSoon ends the connection a minute from now, unless it or Keep is called again before then.
 func (c *Conn) EndSoon(why Ending) {
@@ -87,7 +89,7 @@ func (c *Conn) Keep() {
 }
 
 func (c *Conn) endAfterGrace(why Ending) *time.Timer {
-	return time.AfterFunc(grace, func() { c.End(why) })
+	return afterFunc(grace, func() { c.End(why) })
 }
 
 // Next waits for room, and returns the place for the reply to a request of this size. It returns nil once the

@@ -102,7 +102,10 @@ func TestFoldsOutlastAKillRetentionAndARestore(t *testing.T) {
 	r.Kill()
 	r.Restart("--retain", "1s")
 	bee = r.connect(bee.Key)
-	node.Eventually(t, "retention", func() bool { return len(bee.query(object{"kinds": []int{9}})) == 0 })
+	node.Eventually(t, "retention", func() bool { // over HTTP, since a socket gets a NOTICE if it strikes during the query
+		_, found := r.as(bee.Key, "POST", "/query", `[{"kinds":[9]}]`)
+		return len(found.List("")) == 0
+	})
 	wantReason(t, bee.publish(need).Want("2", true).Str("3"), "duplicate", "")
 	wire.Equal(t, "the folds", r.snapshot(ann.Public), before)
 	wire.Equal(t, "profiles and channels", len(bee.query(object{"kinds": []int{0, 39000}})), 4)
