@@ -3,6 +3,8 @@ package upkeep
 import (
 	"fmt"
 	"time"
+
+	"beacon/persistence/store"
 )
 
 const (
@@ -13,15 +15,19 @@ const (
 	retryAfter   = 10 * time.Second
 )
 
-// reclaim frees the space of what was deleted, when that is worth a compaction. It also does so once after a start,
+// reclaim frees the space of what was deleted or replaced, when that is worth a compaction. It also does so once after a start,
 // since the last run may have ended between the two.
 func (u *Upkeep) reclaim() error {
 	full := u.core.Full()
 	due := u.reclaimed.IsZero() || u.deleted >= max(reclaimBytes, u.kept()/4) || u.deleted > 0 && (full || time.Since(u.reclaimed) > reclaimAfter)
-	if !due || time.Since(u.failed) < retryAfter {
+	if !due && !u.core.Store.Bloated() || time.Since(u.failed) < retryAfter {
 		return nil
 	}
-	if err := u.core.Store.Reclaim(full); err != nil {
+	deleted := u.deleted
+	if full {
+		deleted = store.Everything
+	}
+	if err := u.core.Store.Reclaim(deleted); err != nil {
 		u.failed = time.Now()
 		return fmt.Errorf("cannot reclaim space: %w", err)
 	}

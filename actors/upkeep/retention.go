@@ -78,9 +78,6 @@ func New(c *core.Core, policy Policy, others ...Log) *Upkeep {
 // Run applies the policy every second until ctx ends.
 func (u *Upkeep) Run(ctx context.Context) {
 	if u.policy == (Policy{}) {
-		if u.core.Cluster == nil {
-			return
-		}
 		u.reclaimed = time.Now()
 	}
 	ticks := time.NewTicker(time.Second)
@@ -101,6 +98,9 @@ func (u *Upkeep) Run(ctx context.Context) {
 func (u *Upkeep) apply(ctx context.Context) error {
 	u.mu.Lock()
 	defer u.mu.Unlock()
+	if u.policy == (Policy{}) && u.core.Cluster == nil {
+		return u.reclaim()
+	}
 	if err := u.catchUp(ctx); err != nil {
 		return err
 	}

@@ -1,9 +1,7 @@
 package store
 
 import (
-	"encoding/binary"
 	"errors"
-	"math"
 	"slices"
 	"time"
 
@@ -24,7 +22,7 @@ func (s *Store) Commit(head Head, writes []Write) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if !s.roomFor(writes) { // another program can fill the disk after a request was admitted
-		return ErrNoRoom
+		return errNoRoom
 	}
 	s.attempted = max(s.attempted, head.Version)
 	writes = append(slices.Clip(writes), head.write())
@@ -35,13 +33,15 @@ func (s *Store) Commit(head Head, writes []Write) error {
 			rest, err = s.commitSome(head.Version, rest, true)
 		}
 	}
-	if err == nil {
-		s.publish(head)
+	if err != nil {
+		return err
 	}
-	if err == nil && !s.replica { // only a sync gains by it
+	s.publish(head)
+	s.noteChurn(writes)
+	if !s.replica { // only a sync gains by it
 		s.paver.note(s, writes)
 	}
-	return err
+	return nil
 }
 
 // commitSome commits writes in one transaction. If they do not fit it commits as many as do, or none unless split is
@@ -89,67 +89,4 @@ func lastOfEachKey(writes []Write) []Write {
 		}
 	}
 	return kept
-}
-
-// Recover finds the last whole commit, and writes back the old value of every key that a later, partial one touched.
-func (s *Store) Recover() error {
-	latest := s.db.NewTransactionAt(math.MaxUint64, false)
-	defer latest.Discard()
-	head := s.Head()
-	if head.Version == 0 { // just opened; otherwise a commit that failed stays undone, whatever of it reached Badger
-		var err error
-		if head, err = storedHead(latest); err != nil {
-			return err
-		}
-	}
-	if s.replica && s.db.MaxVersion() > 0 { // what is committed again will cover a partial commit
-		s.publish(Head{Version: s.db.MaxVersion(), Seq: head.Seq})
-		return nil
-	}
-	s.publish(head)
-	highest := max(s.db.MaxVersion(), s.attempted)
-	if highest == head.Version && highest > 0 {
-		return nil
-	}
-	undo, err := s.undo(latest, head.Version)
-	if err != nil {
-		return err
-	}
-	return s.Commit(Head{Version: highest + 1, Seq: head.Seq}, undo)
-}
-
-func storedHead(txn *badger.Txn) (head Head, err error) {
-	item, err := txn.Get(NewKey(heads))
-	if errors.Is(err, badger.ErrKeyNotFound) {
-		return Head{}, nil
-	}
-	if err != nil {
-		return Head{}, err
-	}
-	err = item.Value(func(seq []byte) error {
-		head = Head{Version: item.Version(), Seq: binary.BigEndian.Uint64(seq)}
-		return nil
-	})
-	return head, err
-}
-
-// undo returns the writes that put every key changed after version back as it was.
-func (s *Store) undo(latest *badger.Txn, version uint64) ([]Write, error) {
-	before := s.db.NewTransactionAt(version, false)
-	defer before.Discard()
-	changed := latest.NewIterator(badger.IteratorOptions{AllVersions: true, SinceTs: version})
-	defer changed.Close()
-	var writes []Write
-	for changed.Rewind(); changed.Valid(); changed.Next() {
-		w := Write{Key: changed.Item().KeyCopy(nil)}
-		old, err := before.Get(w.Key)
-		if err == nil {
-			w, err = rewrite(old)
-		}
-		if w.Delete = errors.Is(err, badger.ErrKeyNotFound); err != nil && !w.Delete {
-			return nil, err
-		}
-		writes = append(writes, w)
-	}
-	return writes, nil
 }

@@ -43,6 +43,9 @@ const (
 	scratch     Space = 'z' // written and dropped by Reclaim
 )
 
+// isLog reports whether a space grows at its end, and is cut by retention.
+func (s Space) isLog() bool { return s == Blocks || s == Audit || s == HiveLog || s == HitsLog }
+
 // Key is a Space followed by parts that sort as their values do.
 type Key []byte
 

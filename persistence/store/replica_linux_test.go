@@ -24,9 +24,10 @@ func TestAReplicaThatLosesPowerWhileCollectingKeepsItsOldValues(t *testing.T) {
 		deletes = append(deletes, Write{Key: NewKey(Blocks).Number(n + 1), Delete: true})
 	}
 	commit(t, s, 1, deletes...)
-	err = errors.Join(s.compact(), s.Sync(), keep("-name '*.vlog'"), s.collectUnsynced(func() error { return keep("! -name '*.vlog'") }), s.Close())
-	if err != nil {
-		t.Fatal(err)
+	err = errors.Join(s.compact(), s.Sync(), keep("-name '*.vlog'"))
+	copied, failure := s.salvageUnsynced(func() error { return keep("! -name '*.vlog'") })
+	if err = errors.Join(err, failure, s.Close()); err != nil || !copied {
+		t.Fatal(copied, err)
 	}
 	for name, dir := range map[string]string{"after the collection": dir, "in the middle": image} {
 		s := open(t, dir)

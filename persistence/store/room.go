@@ -11,8 +11,8 @@ import (
 
 // Badger writes through memory maps, so a full disk kills the process. Whatever writes looks here first.
 
-// ErrNoRoom says that something was not begun because the disk could not take it.
-var ErrNoRoom = errors.New("the disk has too little free space")
+// errNoRoom says that something was not begun because the disk could not take it.
+var errNoRoom = errors.New("the disk has too little free space")
 
 const (
 	// margin covers Badger's own records, and the file system's rounding.

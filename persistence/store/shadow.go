@@ -2,23 +2,28 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 )
 
 // OpenShadow shows what Open would, and changes nothing in dir. Opening cuts Badger's newest logs off at their first bad
-// entry, so it is done in a folder beside dir, which has copies of those and links to the rest until Close.
+// entry, so it is done in a temporary folder, which has copies of those and links to the rest until Close.
 func OpenShadow(dir string) (*Store, error) {
 	unlock, err := occupy(dir)
 	if err != nil {
 		return nil, err
 	}
-	shadow := dir + ".shadow"
+	shadow, err := os.MkdirTemp("", "beacon-check-")
 	leave := func() error { return errors.Join(os.RemoveAll(shadow), unlock()) }
-	if err := cast(dir, shadow); err != nil {
+	if err == nil {
+		err = cast(dir, shadow)
+	}
+	if err != nil {
 		return nil, errors.Join(err, leave())
 	}
 	// No compaction: Badger empties a table before it deletes it, and the link would empty the original.
@@ -26,9 +31,14 @@ func OpenShadow(dir string) (*Store, error) {
 }
 
 func cast(dir, shadow string) error {
-	entries, err := os.ReadDir(dir)
-	if err = errors.Join(err, os.RemoveAll(shadow), os.Mkdir(shadow, 0o700)); err != nil {
+	dir, err := filepath.Abs(dir)
+	entries, unread := os.ReadDir(dir)
+	if err = cmp.Or(err, unread); err != nil {
 		return err
+	}
+	link := os.Symlink
+	if runtime.GOOS == "windows" { // where that takes a privilege
+		link = os.Link
 	}
 	growing := newest(dir, ".vlog")
 	for _, entry := range entries {
@@ -40,7 +50,7 @@ func cast(dir, shadow string) error {
 		switch extension := filepath.Ext(from); {
 		case entry.Name() == lockFile || entry.IsDir():
 		case extension == ".sst", extension == ".vlog" && from != growing && info.Size() >= LargeValue: // an empty log is deleted
-			err = os.Link(from, to)
+			err = link(from, to)
 		default:
 			err = copySparse(from, to)
 		}

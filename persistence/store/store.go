@@ -1,14 +1,12 @@
-// Package store owns Badger. It offers two things: a commit, which is all or nothing at any size and is synced to
-// disk when it returns, and a view, which shows only what was committed and never waits for a commit in progress.
+// Package store owns Badger. It offers two things: a commit, which is all or nothing at any size and, but in a replica,
+// synced to disk when it returns; and a view, which shows only what was committed and never waits for a commit.
 package store
 
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
-	"log/slog"
-	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dgraph-io/badger/v4"
 )
@@ -28,6 +26,8 @@ type Store struct {
 	writing   sync.Mutex // held by a commit, and by Reclaim while Badger takes none
 	attempted uint64     // the highest version given to Badger, committed or not
 
+	churn atomic.Int64 // since the last Reclaim
+	owed  int64        // what Reclaim has heard of, and not compacted for
 	paver paver
 	leave func() error // gives up the folder, after Badger has
 
@@ -45,7 +45,7 @@ func (s *Store) Close() error {
 	s.mu.Unlock()
 	s.views.Wait()
 	if s.room() <= 0 {
-		return s.leave() // closing would write a table, and every commit is synced without it
+		return s.leave() // closing would write a table, and a start recovers without it
 	}
 	return errors.Join(s.db.Close(), s.leave())
 }
@@ -82,32 +82,3 @@ func (s *Store) publish(head Head) {
 func (h Head) write() Write {
 	return Write{Key: NewKey(heads), Value: binary.BigEndian.AppendUint64(nil, h.Seq)}
 }
-
-// logger passes on Badger's warnings, and catches the one failure that Badger logs instead of returning.
-type logger struct {
-	mu         sync.Mutex
-	syncFailed error
-}
-
-func (l *logger) Errorf(format string, args ...any) {
-	text := strings.TrimSpace(fmt.Sprintf(format, args...))
-	if strings.Contains(format, "curlf sync") {
-		l.mu.Lock()
-		l.syncFailed = errors.New(text)
-		l.mu.Unlock()
-	}
-	slog.Error("badger", "says", text)
-}
-
-func (l *logger) takeSyncFailure() (err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	err, l.syncFailed = l.syncFailed, nil
-	return err
-}
-
-func (l *logger) Warningf(format string, args ...any) {
-	slog.Warn("badger", "says", strings.TrimSpace(fmt.Sprintf(format, args...)))
-}
-func (*logger) Infof(string, ...any)  {}
-func (*logger) Debugf(string, ...any) {}

@@ -43,13 +43,17 @@ func (s *Store) view(long bool) (*View, error) {
 // Close lets Badger forget the versions that only this view needed.
 func (v *View) Close() {
 	v.txn.Discard()
-	s := v.store
+	v.store.forget(v.reader)
+	v.store.views.Done()
+}
+
+func (s *Store) forget(r reader) {
 	s.mu.Lock()
-	if s.readers[v.reader]--; s.readers[v.reader] == 0 {
-		delete(s.readers, v.reader)
+	defer s.mu.Unlock()
+	s.readers[r]--
+	if s.readers[r] == 0 {
+		delete(s.readers, r)
 	}
-	s.mu.Unlock()
-	s.views.Done()
 }
 
 // Read runs one query on a view of its own.
