@@ -65,11 +65,7 @@ func (s *site) restart() {
 func (s *site) alter(change func(*store.Store) []store.Write) {
 	s.T.Helper()
 	s.node.Kill()
-	db, err := store.Open(filepath.Join(s.node.Data, "badger"))
-	must(s.T, err)
-	head := db.Head()
-	must(s.T, db.Commit(store.Head{Version: head.Version + 1, Seq: head.Seq}, change(db)))
-	must(s.T, db.Close())
+	node.Plant(s.T, s.node.Data, change)
 }
 
 func must(t testing.TB, err error) {

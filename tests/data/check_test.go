@@ -17,18 +17,10 @@ import (
 	"beacon/tests/node"
 )
 
-func withStore(t *testing.T, data string, use func(*store.Store)) {
-	t.Helper()
-	db, err := store.Open(filepath.Join(data, "badger"))
-	must(t, err)
-	defer func() { must(t, db.Close()) }()
-	use(db)
-}
-
 // firstKey returns the first key of a space with its value, and fails if it has none.
 func firstKey(t *testing.T, data string, space store.Space) (first store.Write) {
 	t.Helper()
-	withStore(t, data, func(db *store.Store) { first = firstIn(t, db, space) })
+	node.WithStore(t, data, func(db *store.Store) { first = firstIn(t, db, space) })
 	return first
 }
 
@@ -81,10 +73,10 @@ func TestCheckNamesDamage(t *testing.T) {
 	plant := func(name string, space store.Space, text string, harm func(*store.Write)) {
 		t.Run(fmt.Sprintf("%s %c", name, space), func(t *testing.T) {
 			data := copyOf(t, sound)
-			withStore(t, data, func(db *store.Store) {
-				w, head := firstIn(t, db, space), db.Head()
+			node.Plant(t, data, func(db *store.Store) []store.Write {
+				w := firstIn(t, db, space)
 				harm(&w)
-				must(t, db.Commit(store.Head{Version: head.Version + 1, Seq: head.Seq}, []store.Write{w}))
+				return []store.Write{w}
 			})
 			wantDamage(t, data, text)
 		})

@@ -36,7 +36,12 @@ func TestAnyNodeOfAClusterTakesHits(t *testing.T) {
 		large = append(large, fmt.Sprintf(`{"path":"/%d%s","referrer":"%[2]s","userAgent":"GPTBot"}`, i, strings.Repeat("\xff", 2048)))
 	}
 	for _, s := range []*site{a, b} { // one of which follows
-		s.post(s.key, `{"host":"example.com","hits":[`+strings.Join(large, ",")+"]}").expect(200).Want("accepted", 500)
+		var last reply
+		node.Eventually(t, "a verdict", func() bool { // a starved leader may take too long over it, and a site then retries
+			last = s.post(s.key, `{"host":"example.com","hits":[`+strings.Join(large, ",")+"]}")
+			return last.StatusCode != http.StatusServiceUnavailable
+		})
+		last.expect(200).Want("accepted", 500)
 	}
 
 	b.Kill()

@@ -162,27 +162,21 @@ func TestCheckFindsDamage(t *testing.T) {
 }
 
 // plant writes to a stopped node, by default over the last key under a prefix, and returns the write that undoes that.
-func (s *site) plant(prefix store.Key, w store.Write) store.Write {
-	db, err := store.Open(filepath.Join(s.Data, "badger"))
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	defer db.Close()
-	undo, err := store.Read(db, func(view *store.View) (last store.Write, err error) {
-		err = view.Scan(prefix, nil, func(key store.Key, value []byte) (bool, error) {
-			last = store.Write{Key: slices.Clone(key), Value: slices.Clone(value)}
-			return true, nil
+func (s *site) plant(prefix store.Key, w store.Write) (undo store.Write) {
+	node.Plant(s.t, s.Data, func(db *store.Store) []store.Write {
+		_, err := store.Read(db, func(view *store.View) (any, error) {
+			return nil, view.Scan(prefix, nil, func(key store.Key, value []byte) (bool, error) {
+				undo = store.Write{Key: slices.Clone(key), Value: slices.Clone(value)}
+				return true, nil
+			})
 		})
-		return last, err
+		if err != nil {
+			s.t.Fatal(err)
+		}
+		if w.Key == nil {
+			w.Key = undo.Key
+		}
+		return []store.Write{w}
 	})
-	if w.Key == nil {
-		w.Key = undo.Key
-	}
-	if err == nil {
-		err = db.Commit(store.Head{Version: db.Head().Version + 1, Seq: db.Head().Seq}, []store.Write{w})
-	}
-	if err != nil {
-		s.t.Fatal(err)
-	}
 	return undo
 }

@@ -130,18 +130,17 @@ func TestCheckFindsDamage(t *testing.T) {
 	r := node.StartIn(t, filepath.Join(t.TempDir(), "data"), "--hive", "127.0.0.1:0")
 	live(t, relay{r, t})
 	r.Signal(syscall.SIGTERM)
-	db, err := store.Open(filepath.Join(r.Data, "badger"))
-	must(t, err)
-	damage, err := hivestore.Read(db, func(view hivestore.View) ([]store.Write, error) {
-		records := slices.Collect(view.After(0))
-		last, forged := records[len(records)-1], records[len(records)-2].Save()
-		log := forged[len(forged)-1]
-		log.Value = []byte(strings.Replace(string(log.Value), "hive-report", "hive-rapport", 1))
-		return []store.Write{last.Withdraw()[1], log, {Key: hivestore.RowKey(hive.Tallies.Key("p", "no")), Delete: true}}, nil
+	node.Plant(t, r.Data, func(db *store.Store) []store.Write {
+		damage, err := hivestore.Read(db, func(view hivestore.View) ([]store.Write, error) {
+			records := slices.Collect(view.After(0))
+			last, forged := records[len(records)-1], records[len(records)-2].Save()
+			log := forged[len(forged)-1]
+			log.Value = []byte(strings.Replace(string(log.Value), "hive-report", "hive-rapport", 1))
+			return []store.Write{last.Withdraw()[1], log, {Key: hivestore.RowKey(hive.Tallies.Key("p", "no")), Delete: true}}, nil
+		})
+		must(t, err)
+		return damage
 	})
-	must(t, err)
-	must(t, db.Commit(store.Head{Version: db.Head().Version + 1, Seq: db.Head().Seq}, damage))
-	must(t, db.Close())
 	checked := relay{r, t}.check()
 	for _, problem := range []string{"an index entry is missing", "id is not the hash", `"proposals/p"`} {
 		if checked.Code != 1 || !strings.Contains(checked.Stdout+checked.Stderr, problem) {
