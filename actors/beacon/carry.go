@@ -35,8 +35,8 @@ func (a *Actor) launch(w *wave.Wave, p *wave.Pulse, target *wave.Profile) {
 	if out, p.Err = a.transmit(w, p, target); p.Err != nil {
 		return
 	}
-	a.noteState(w, &out)
 	w.Launch(a.profile, &out)
+	a.noteState(w, &out)
 	if p.IdempotencyKey != "" {
 		a.recent.Remember(p.IdempotencyKey, p.Outcome, w.Number)
 	}
@@ -66,8 +66,8 @@ func (a *Actor) transmit(w *wave.Wave, p *wave.Pulse, target *wave.Profile) (out
 }
 
 func (a *Actor) noteState(w *wave.Wave, out *processor.Output) {
-	if out.StateChanged && !a.dirty {
+	if out.StateChanged {
+		w.Changed(a.handle, a.inbound.KeptBytes()+a.outbound.KeptBytes(), !a.dirty)
 		a.dirty = true
-		w.Dirty = append(w.Dirty, a.handle)
 	}
 }

@@ -15,6 +15,7 @@ type family struct {
 	pulse  *Pulse
 	budget int // beacons it may still reach
 	bytes  int // what it would store
+	state  int // and the steps' state that it changed, as if it had the round to itself
 	leg    leg // the pulse or relay being delivered
 	queue  []leg
 	first  reach
@@ -150,6 +151,14 @@ func (w *Wave) Received(at *Profile, out *processor.Output) {
 		f.bytes += len(own.Head) + unshared(own.Payload, f.leg.signal.Payload)
 	}
 	f.deliver(own)
+}
+
+// Changed notes that the pulse under way changed the state of a beacon's steps, which is stored whole, once a round.
+func (w *Wave) Changed(handle string, bytes int, firstInRound bool) {
+	w.family.state += bytes
+	if firstInRound {
+		w.Dirty, w.spent = append(w.Dirty, handle), w.spent+bytes
+	}
 }
 
 func (f *family) deliver(own pulselog.Copy) {

@@ -14,7 +14,7 @@ func (w *Wave) propagate() (task Task, needed bool) {
 		if task, needed := w.settle(&f.leg); needed {
 			return task, true
 		}
-		if f.bytes > w.Limits.Max(protocol.WaveBytes) && len(f.leg.visits)+len(f.queue) > 0 {
+		if f.bytes+f.state > w.Limits.Max(protocol.WaveBytes) && len(f.leg.visits)+len(f.queue) > 0 {
 			f.pulse.Outcome.Cut |= pulselog.CutBytes
 			f.leg.visits, f.queue = nil, nil
 		}

@@ -37,7 +37,7 @@ type Pulse struct {
 	Err       error
 	Outcome   *pulselog.Outcome
 	Duplicate bool             // Outcome is that of an earlier pulse
-	Record    *pulselog.Record // nil if it was dropped or is a duplicate
+	Record    *pulselog.Record // nil if it was dropped; a duplicate's is for the gateway to find
 
 	Charged bool // it took from the entity's rate
 }

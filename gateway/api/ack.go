@@ -21,11 +21,7 @@ func (s *sending) appendAck(dst []byte) ([]byte, error) {
 	if p.Err != nil {
 		return dst, p.Err
 	}
-	r, err := s.record(p)
-	if err != nil {
-		return dst, err
-	}
-	if r != nil {
+	if r := p.Record; r != nil {
 		dst = append(r.AppendJSON(append(dst, `"pulse":`...)), `,"receipt":`...)
 		var hash [64]byte
 		dst = append(s.server.Notary.AppendReceipt(dst, s.from.ID, r.Seq, r.TS, r.AppendPayloadHash(hash[:0])), ',')
@@ -45,12 +41,8 @@ func (s *sending) appendBatchAck(dst []byte) ([]byte, error) {
 			dst = append(s.server.appendError(dst, p.Err), '}')
 			continue
 		}
-		r, err := s.record(p)
-		if err != nil {
-			return dst, err
-		}
-		if r != nil {
-			dst, pairs = appendResult(dst, pairs, r)
+		if p.Outcome.Seq != 0 {
+			dst, pairs = appendResult(dst, pairs, p)
 		}
 		dst = appendSpread(dst, p)
 	}
@@ -59,12 +51,17 @@ func (s *sending) appendBatchAck(dst []byte) ([]byte, error) {
 }
 
 // appendResult adds an accepted pulse to the reply and to the pairs that the receipt covers.
-func appendResult(dst, pairs []byte, r *pulselog.Record) (_, _ []byte) {
+func appendResult(dst, pairs []byte, p *wave.Pulse) (_, _ []byte) {
 	var room [96]byte
-	id := protocol.AppendPulseID(room[:0], r.Seq)
-	hash := r.AppendPayloadHash(id[len(id):])
+	id := protocol.AppendPulseID(room[:0], p.Outcome.Seq)
+	hash := id[len(id):]
+	if p.Duplicate {
+		hash = hex.AppendEncode(hash, p.Outcome.PayloadHash[:])
+	} else {
+		hash = p.Record.AppendPayloadHash(hash)
+	}
 	dst = append(append(append(dst, `"id":"`...), id...), `","seq":`...)
-	dst = append(append(append(strconv.AppendUint(dst, r.Seq, 10), `,"payload_hash":"`...), hash...), `",`...)
+	dst = append(append(append(strconv.AppendUint(dst, p.Outcome.Seq, 10), `,"payload_hash":"`...), hash...), `",`...)
 	if len(pairs) > 1 {
 		pairs = append(pairs, ',')
 	}
@@ -87,16 +84,20 @@ func appendSpread(dst []byte, p *wave.Pulse) []byte {
 	return append(dst, '}')
 }
 
-// record returns what was stored for an accepted pulse, or nil if it was dropped. A duplicate's is the first one's.
-func (s *sending) record(p *wave.Pulse) (*pulselog.Record, error) {
-	if !p.Duplicate || p.Outcome.Seq == 0 {
-		return p.Record, nil
+// repeated reports whether a single pulse's reply needs recall first.
+func (s *sending) repeated() bool {
+	p := &s.Pulses[0]
+	return p.Err == nil && p.Duplicate && p.Outcome.Seq != 0
+}
+
+// recall reads the disk, to give a duplicate the first pulse's record.
+func (s *sending) recall() (err error) {
+	p := &s.Pulses[0]
+	p.Record, err = store.Read(s.server.Store, func(view *store.View) (*pulselog.Record, error) { return pulselog.Find(view, p.Outcome.Seq) })
+	if p.Record == nil {
+		p.Record = s.reconstruct(p)
 	}
-	r, err := store.Read(s.server.Store, func(view *store.View) (*pulselog.Record, error) { return pulselog.Find(view, p.Outcome.Seq) })
-	if r == nil && err == nil {
-		r = s.reconstruct(p)
-	}
-	return r, err
+	return err
 }
 
 // reconstruct stands in for a first pulse that retention has taken, from its retry and its outcome.

@@ -3,6 +3,7 @@ package api
 import (
 	"beacon/runtime/canon"
 	"beacon/runtime/protocol"
+	"beacon/runtime/system"
 )
 
 // pipeline is a socket's requests to send that are parsed and not yet submitted. Signed pulses wait there for those
@@ -77,6 +78,20 @@ func (s *session) acknowledge(m *message, out *sending, err error) {
 		return
 	}
 	out.audit("ws pulse")
+	if m.op == "pulses" || !out.repeated() {
+		s.reply(m, out)
+		return
+	}
+	system.Go(func() { // no actor waits for the disk
+		if err := out.recall(); err != nil {
+			s.fail(m, err)
+		} else {
+			s.reply(m, out)
+		}
+	})
+}
+
+func (s *session) reply(m *message, out *sending) {
 	m.slot.Reply(func(dst []byte) []byte {
 		ack := out.appendAck
 		if m.op == "pulses" {

@@ -134,6 +134,11 @@ func (s *Server) sendOne(c *call) error {
 	if err := out.await(c, len(body)); err != nil {
 		return err
 	}
+	if out.repeated() {
+		if err := out.recall(); err != nil {
+			return err
+		}
+	}
 	status := http.StatusOK
 	if p.Err == nil && p.Outcome.Seq == 0 {
 		status = http.StatusAccepted

@@ -14,6 +14,7 @@ type source struct {
 	notFrom    string   // a plain member never gets what it sent itself
 	ahead      []uint64 // blocks, by their last seq, in the order of reading
 	resume     uint64   // where the next fetch begins
+	begun      bool     // until then, ahead only says when its turn can come
 	fetches    int
 	exhausted  bool
 }
@@ -99,17 +100,22 @@ func eachBlock(view *store.View, selection *Selection, from uint64, backwards bo
 		}
 		return err
 	}
+	// A beacon may have been in a great many channels, so no span is sought before the merge gets to it.
 	for _, s := range selection.sources() {
-		if err := s.begin(view, from, backwards); err != nil {
-			return err
+		if s.ahead = []uint64{s.start}; backwards {
+			s.ahead[0] = s.end
 		}
-		if err := refill(s); err != nil {
-			return err
-		}
+		m.sources = append(m.sources, s)
 	}
+	heap.Init(m)
 	for previous, more := uint64(0), true; more && m.Len() > 0; {
 		s := heap.Pop(m).(*source)
-		if last := s.ahead[0]; last != previous {
+		if last := s.ahead[0]; !s.begun {
+			s.begun = true
+			if err := s.begin(view, from, backwards); err != nil {
+				return err
+			}
+		} else if last != previous {
 			previous = last
 			found, err := view.Get(blockKey(last), func(block []byte) (err error) {
 				more, err = visit(block)

@@ -2,7 +2,6 @@ package pulselog
 
 import (
 	"slices"
-	"strings"
 
 	"beacon/persistence/store"
 	"beacon/runtime/protocol"
@@ -61,7 +60,11 @@ func Read(view *store.View, topic protocol.Topic, after uint64, bounds Bounds, u
 
 // Newest returns the cursor from which Read gives a topic's last page.
 func Newest(view *store.View, topic protocol.Topic, bounds Bounds) (cursor uint64, err error) {
-	selection, err := Select(view, topic, 0)
+	gaps, err := LoadGaps(view)
+	if err != nil {
+		return 0, err
+	}
+	selection, err := Select(view, topic, gaps.Cut())
 	if err != nil {
 		return 0, err
 	}
@@ -109,26 +112,4 @@ func Find(view *store.View, seq uint64) (found *Record, err error) {
 		return false
 	})
 	return found, err
-}
-
-// Clone returns a record that shares no memory with r.
-func (r *Record) Clone() *Record {
-	c := *r
-	c.Head, c.Payload, c.Except, c.Copies = slices.Clone(r.Head), slices.Clone(r.Payload), nil, nil
-	for _, text := range []*string{&c.From, &c.To.Beacon, &c.To.Channel, &c.OwnerSig, &c.SignedTo, &c.Origin, &c.RemovedHash} {
-		*text = strings.Clone(*text)
-	}
-	for _, handle := range r.Except {
-		c.Except = append(c.Except, strings.Clone(handle))
-	}
-	for _, own := range r.Copies {
-		payload := c.Payload
-		if own.Head == nil {
-			payload = nil
-		} else if &own.Payload[0] != &r.Payload[0] {
-			payload = slices.Clone(own.Payload)
-		}
-		c.Copies = append(c.Copies, Copy{strings.Clone(own.Handle), slices.Clone(own.Head), payload})
-	}
-	return &c
 }

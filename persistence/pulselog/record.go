@@ -69,43 +69,24 @@ func (r *Record) Topics(visit func(protocol.Topic)) {
 	}
 }
 
-// Selection is a topic, with what is needed to tell which records are in it. It is never changed once made.
-type Selection struct {
-	Topic protocol.Topic
-	Spans map[string][]Span // for an inbox: its spans as a plain member, by channel
-}
-
-// Pick returns a record as this topic shows it, if it does.
-func (s *Selection) Pick(r *Record) (Delivery, bool) {
-	switch s.Topic.Kind {
-	case protocol.Firehose:
-		return r.Delivery, !r.Private
-	case protocol.Emissions:
-		return r.Delivery, !r.Private && r.From == s.Topic.Name
-	case protocol.Channel:
-		return r.Delivery, r.To.Channel == s.Topic.Name
+// Clone returns a record that shares no memory with r.
+func (r *Record) Clone() *Record {
+	c := *r
+	c.Head, c.Payload, c.Except, c.Copies = slices.Clone(r.Head), slices.Clone(r.Payload), nil, nil
+	for _, text := range []*string{&c.From, &c.To.Beacon, &c.To.Channel, &c.OwnerSig, &c.SignedTo, &c.Origin, &c.RemovedHash} {
+		*text = strings.Clone(*text)
 	}
-	if i, own := slices.BinarySearchFunc(r.Copies, s.Topic.Name, byHandle); own {
-		if c := r.Copies[i]; c.Head != nil {
-			return Delivery{Seq: r.Seq, Head: c.Head, Payload: c.Payload}, true
+	for _, handle := range r.Except {
+		c.Except = append(c.Except, strings.Clone(handle))
+	}
+	for _, own := range r.Copies {
+		payload := c.Payload
+		if own.Head == nil {
+			payload = nil
+		} else if &own.Payload[0] != &r.Payload[0] {
+			payload = slices.Clone(own.Payload)
 		}
-		return r.Delivery, true
+		c.Copies = append(c.Copies, Copy{strings.Clone(own.Handle), slices.Clone(own.Head), payload})
 	}
-	for _, span := range s.Spans[r.To.Channel] {
-		if span.Received(r) {
-			return r.Delivery, true
-		}
-	}
-	return Delivery{}, false
-}
-
-func byHandle(c Copy, handle string) int { return strings.Compare(c.Handle, handle) }
-
-// Sources lists the topics under which the selection's records are listed.
-func (s *Selection) Sources() []protocol.Topic {
-	sources := append(make([]protocol.Topic, 0, 1+len(s.Spans)), s.Topic)
-	for channel := range s.Spans {
-		sources = append(sources, protocol.Topic{Kind: protocol.Channel, Name: channel})
-	}
-	return sources
+	return &c
 }

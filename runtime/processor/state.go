@@ -29,6 +29,16 @@ func (c Chain) NewState() State {
 	return state
 }
 
+// KeptBytes is the size of the values that its windows keep. The rest of a State is small.
+func (s State) KeptBytes() (bytes int) {
+	for _, m := range s {
+		if t, window := m.(*tally); window {
+			bytes += len(t.min) + len(t.max) + len(t.first) + len(t.last)
+		}
+	}
+	return bytes
+}
+
 // Clone returns a copy that no later Run on s affects.
 func (s State) Clone() State {
 	clone := slices.Clone(s)

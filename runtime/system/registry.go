@@ -61,9 +61,9 @@ func (r *Registry) Send(to Name, message any) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.awake != nil && r.awake[to] == nil {
-		mailbox := actor.Unbounded()()
-		props := Props(func() actor.Actor { return r.kinds[to.Kind].Wake(to.Key) }, actor.WithMailbox(func() actor.Mailbox { return mailbox }))
-		r.awake[to] = &resident{pid: r.root.Spawn(props), mailbox: mailbox, kind: r.kinds[to.Kind]}
+		mailbox, kind := actor.Unbounded()(), r.kinds[to.Kind]
+		props := Props(func() actor.Actor { return kind.Wake(to.Key) }, actor.WithMailbox(func() actor.Mailbox { return mailbox }))
+		r.awake[to] = &resident{pid: r.root.Spawn(props), mailbox: mailbox, kind: kind}
 	}
 	r.post(r.awake[to], message)
 }
@@ -117,7 +117,7 @@ func (r *Registry) Census() (awake, queued int) {
 func (r *Registry) Stop() {
 	r.mu.Lock()
 	awake := r.awake
-	r.awake = nil
+	r.awake, r.kinds = nil, nil // Proto.Actor keeps a guardian for ever, and so whatever this leads to
 	r.mu.Unlock()
 	for _, resident := range awake {
 		r.root.Stop(resident.pid)

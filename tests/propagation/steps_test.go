@@ -2,6 +2,7 @@ package propagation
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"beacon/tests/wire"
@@ -51,4 +52,14 @@ func TestChangingProcessorsResetsTheirStateAndOtherChangesDoNot(t *testing.T) {
 	b.Reshape(outbound(throttle, window(2), object{"op": "tag", "tags": []string{"new"}})).OK()
 	held(16)
 	b.Pulse(call("*", "payload", 32)).OK().Want("pulse.payload.sum", 48, "receipt.payload.payload_hash", wire.Hash(object{"count": 2, "sum": 48}))
+}
+
+func TestWhatWindowsKeepCountsTowardsWaveBytes(t *testing.T) {
+	s := start(t, "--limit", "wave_bytes=100000")
+	sender, channel := s.Acquire("sender", nil), wire.Name("hoard")
+	for range 5 {
+		s.Acquire("hoarder", in(inbound(object{"op": "window", "size": 100, "aggregate": []string{"first"}, "pass": true}), channel))
+	}
+	wantSpread(t, sender.Pulse(call("channel:"+channel, "payload", strings.Repeat("x", 30_000))).OK(), 3, 0, 0, "wave_bytes")
+	wantSpread(t, sender.Pulse(call("channel:"+channel, "payload", strings.Repeat("x", 1000))).OK(), 4, 0, 0, "wave_bytes")
 }
