@@ -29,7 +29,7 @@ func TestARefusalComesBeforeTheNextSubscriptionWithItsID(t *testing.T) {
 	r := serve(t)
 	slow, writer := r.newcomer(), r.newcomer()
 	slow.subscribe("busy", object{"kinds": []int{1}})
-	writer.flood(1, floodEvents) // so that its turn to send events waits ahead of the refusal
+	writer.flood(floodEvents) // so that its turn to send events waits ahead of the refusal
 	slow.send("REQ", "again", object{"ids": "wrong"})
 	slow.send("CLOSE", "busy")
 	marker := slow.event(7, "")

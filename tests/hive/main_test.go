@@ -192,11 +192,11 @@ func (m *member) wantClosed(prefix, mentioning string, filters ...any) {
 	wantReason(m.t, m.next().Want("0", "CLOSED", "1", "refused").Str("2"), prefix, mentioning)
 }
 
-// flood publishes many large events of a kind without waiting for each, and returns their ids.
-func (m *member) flood(kind, events int) (ids []string) {
+// flood publishes many large events without waiting for each, and returns their ids.
+func (m *member) flood(events int) (ids []string) {
 	m.t.Helper()
 	for i := range events {
-		e := m.event(kind, fmt.Sprint(i, strings.Repeat("x", 60_000)))
+		e := m.event(1, fmt.Sprint(i, strings.Repeat("x", 60_000)))
 		ids = append(ids, e.ID)
 		m.send("EVENT", e)
 	}

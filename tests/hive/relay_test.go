@@ -142,9 +142,9 @@ func TestASlowSubscriberGetsEveryStoredEventAndHearsOfTheRest(t *testing.T) {
 	r := serve(t)
 	slow, writer := r.newcomer(), r.newcomer()
 	slow.subscribe("all", object{"authors": []string{writer.Public}})
-	sent := writer.flood(1, floodEvents)
+	sent := writer.flood(floodEvents)
 	writer.publish(writer.event(20001, "")).accepted()
-	sent = append(sent, writer.flood(1, 80)...)
+	sent = append(sent, writer.flood(80)...)
 	told := false
 	for len(sent) > 0 {
 		if next := slow.next(); next.Is("0", "NOTICE") || next.Is("2.kind", 20001) {
@@ -164,7 +164,7 @@ func TestASubscriberThatRetentionOvertakesIsClosed(t *testing.T) {
 	r := serve(t, "--retain-bytes", "1MB")
 	slow, writer := r.newcomer(), r.newcomer()
 	slow.subscribe("all", object{"kinds": []int{1}})
-	sent := writer.flood(1, floodEvents)
+	sent := writer.flood(floodEvents)
 	node.Eventually(t, "retention", func() bool {
 		_, found := r.as(writer.Key, "POST", "/query", wire.Canonical([]object{{"ids": sent[:floodEvents-40], "limit": 1}}))
 		return len(found.List("")) == 0
