@@ -37,6 +37,18 @@ type SetTrust struct {
 	Cause lineage.Cause
 }
 
+// SetStatus is the operator's step that suspends or restores a beacon.
+type SetStatus struct {
+	Status string
+	Reason *string
+}
+
+// Evict is the operator's step that takes a beacon out of a channel.
+type Evict struct {
+	Channel string
+	Reason  *string
+}
+
 // Actor is one beacon.
 type Actor struct {
 	env    *round.Env
@@ -91,8 +103,7 @@ func (a *Actor) decide(c *round.Change) error {
 	case Evict:
 		return a.evict(c, step)
 	case round.Checkpoint:
-		a.dirty = false
-		c.Write(a.saveSteps())
+		a.checkpoint(c)
 	}
 	return nil
 }
@@ -115,6 +126,11 @@ func (a *Actor) load(view *store.View) (state, error) {
 	}
 	s.outbound, err = s.program.Outbound.ParseState(stored.Outbound)
 	return s, err
+}
+
+func (a *Actor) checkpoint(c *round.Change) {
+	a.dirty = false
+	c.Write(a.saveSteps())
 }
 
 func (a *Actor) saveSteps() store.Write {

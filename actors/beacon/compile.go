@@ -53,19 +53,3 @@ func compileSchema(raw []byte, limits *protocol.Limits) (*schema.Schema, error) 
 	}
 	return nil, refusal
 }
-
-// conform refuses a signal that a beacon's schema does not allow.
-func conform(beacon *wave.Profile, signal *protocol.Signal) error {
-	if beacon.Schema == nil {
-		return nil
-	}
-	failures := beacon.Schema.Validate(signal.AppendEnvelope(make([]byte, 0, len(signal.Payload)+128)))
-	if len(failures) == 0 {
-		return nil
-	}
-	refusal := protocol.SignalRejected.Errorf("the signal does not match the schema of beacon %s: at %.200q, %s", beacon.Handle, failures[0].Path, failures[0].Message)
-	for _, f := range failures {
-		refusal.Detail.Errors = append(refusal.Detail.Errors, protocol.Failure(f))
-	}
-	return refusal
-}

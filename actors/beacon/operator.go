@@ -9,18 +9,6 @@ import (
 	"beacon/runtime/protocol"
 )
 
-// SetStatus is the operator's step that suspends or restores a beacon.
-type SetStatus struct {
-	Status string
-	Reason *string
-}
-
-// Evict is the operator's step that takes a beacon out of a channel.
-type Evict struct {
-	Channel string
-	Reason  *string
-}
-
 func (a *Actor) setStatus(c *round.Change, step SetStatus) error {
 	next := a.profile.Snapshot
 	if next.Status == step.Status {

@@ -12,18 +12,6 @@ import (
 	"beacon/runtime/protocol"
 )
 
-// Need says whether a request may use the space that a full node keeps free.
-type Need bool
-
-// Logging in, operating the node and freeing space are essential.
-const (
-	Ordinary  Need = false
-	Essential Need = true
-)
-
-// Floor is the free space below which nothing at all is written: Badger would die of a full disk.
-const Floor = 2 << 20
-
 const (
 	// patience is how long a request outside a lane waits for room.
 	patience = time.Second
@@ -126,12 +114,6 @@ func (c *Core) refusal(t *ticket) error {
 	return nil
 }
 
-var errFull = &protocol.Error{
-	Code:    protocol.StorageFull,
-	Message: "the node's disk is nearly full, so it takes no writes; reading goes on",
-	Hint:    "It resumes by itself when there is more space than --min-free. The operator can free some with --retain-bytes.",
-}
-
 func (t *ticket) breakLane() {
 	if t.lane != nil {
 		t.lane.Broken = true
@@ -161,7 +143,8 @@ func (c *Core) redeem(t *ticket, err error) {
 // Drain refuses new requests, but for the essential, and returns when the others have been answered or ctx ends.
 func (c *Core) Drain(ctx context.Context) {
 	c.mu.Lock()
-	if c.draining, c.drained = context.WithCancel(ctx); len(c.pending) == 0 {
+	c.draining, c.drained = context.WithCancel(ctx)
+	if len(c.pending) == 0 {
 		c.drained()
 	}
 	draining := c.draining

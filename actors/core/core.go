@@ -147,27 +147,6 @@ func (c *Core) Write(ctx context.Context, writes []store.Write, need Need) error
 	return c.Change(ctx, change, 0, need)
 }
 
-// Free returns the bytes left on the disk.
-func (c *Core) Free() int64 { return c.free.Load() }
-
-// Full reports whether the disk has too little space for an ordinary write.
-func (c *Core) Full() bool { return c.Free()-2*c.cost(1, 0) < c.KeptFree() }
-
-// KeptFree is the space that ordinary writes leave: MinFree, unless Badger is about to need more.
-func (c *Core) KeptFree() int64 { return max(c.MinFree, Floor, c.compaction.Load()) }
-
-// measure keeps the last figure if the file system gives none.
-func (c *Core) measure() {
-	if free, err := c.DiskFree(); err == nil {
-		const ample = 1 << 30 // for any compaction
-		var needed int64
-		if c.free.Store(free); free < ample {
-			needed = c.Store.CompactionRoom()
-		}
-		c.compaction.Store(needed)
-	}
-}
-
 // Census counts the actors that are awake, the messages in their mailboxes, and the requests not yet answered.
 func (c *Core) Census() (actors, queued, pending int) {
 	if e := c.current(); e != nil && e.Env != nil {

@@ -101,7 +101,8 @@ func (c *Core) begin(ctx context.Context, commit func(*journal.Batch) error) *ep
 	over, fail := context.WithCancelCause(ctx)
 	env := &round.Env{Registry: system.NewRegistry(c.Actors, fail), Store: c.Store, Limits: c.Limits, Notary: c.Notary, Began: c.Store.Head()}
 	j := journal.Start(commit, func(b *journal.Batch, took time.Duration) {
-		if env.Send(wave.Home, round.Committed{Version: b.Version}); !b.Empty() {
+		env.Send(wave.Home, round.Committed{Version: b.Version})
+		if !b.Empty() {
 			c.Metrics.Committed(b.Traffic, took)
 		}
 	}, fail)
@@ -128,7 +129,8 @@ func (c *Core) enter(e *epoch) {
 // spread tells this node of a commit. The callers hear after that, so whatever they do next sees it.
 func (c *Core) spread(b *journal.Batch) {
 	c.measure()
-	if c.Catalog.Forget(b.Entities, b.Beacons); b.Jump {
+	c.Catalog.Forget(b.Entities, b.Beacons)
+	if b.Jump {
 		c.Catalog.Clear()
 		c.interrupt()
 	}

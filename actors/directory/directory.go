@@ -83,3 +83,8 @@ func ask[T any](ctx context.Context, d *Directory, read func(*index) T) (none T,
 		return none, protocol.Retry("the directory did not answer in time")
 	}
 }
+
+// Count returns how many beacons there are, unlisted ones too.
+func (d *Directory) Count(ctx context.Context) (int, error) {
+	return ask(ctx, d, func(x *index) int { return len(x.rows) })
+}

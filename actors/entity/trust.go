@@ -47,7 +47,8 @@ func (a *Actor) rejected() {
 	if _, counts := s.burst.Take(now, rejectionsPerSecond, time.Second); !counts {
 		return
 	}
-	if s.rejections.Take(now, limit, rejectionSpan); s.rejections.Count(now, rejectionSpan) >= limit {
+	s.rejections.Take(now, limit, rejectionSpan)
+	if s.rejections.Count(now, rejectionSpan) >= limit {
 		s.flooding = true
 		a.askForReview()
 	}
@@ -96,7 +97,8 @@ func (a *Actor) setTrust(c *round.Change, step *SetTrust) error {
 	if next.Trust.Suspends() {
 		next.Resumes = before
 	}
-	if step.Result = next.Entity; next == *a.record {
+	step.Result = next.Entity
+	if next == *a.record {
 		return nil
 	}
 	return a.changeTrust(c, next, lineage.Operator, step.Reason)

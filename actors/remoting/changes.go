@@ -39,7 +39,7 @@ func encodeChange(c *round.Change) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		body = store.AppendField(appendNumbers(appendTexts(body, stop.At.Kind, stop.At.Key, nameOf(stop.Step)), bit(isPointer(stop.Step))), step)
+		body = store.AppendField(store.AppendNumbers(store.AppendTexts(body, stop.At.Kind, stop.At.Key, nameOf(stop.Step)), store.Bit(isPointer(stop.Step))), step)
 	}
 	return body, nil
 }

@@ -1,32 +1,17 @@
 package remoting
 
 import (
-	"cmp"
 	"maps"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/go-json-experiment/json"
 
-	"beacon/actors/round"
 	"beacon/actors/wave"
-	"beacon/persistence/replica"
 	"beacon/persistence/store"
 	"beacon/runtime/protocol"
 	"beacon/runtime/system"
 )
-
-// Host is one epoch of the leader, as its followers may use it. Its functions answer each request exactly once.
-type Host struct {
-	Term        *replica.Term
-	Limits      map[string]int
-	Submit      func(s *wave.Submit, bytes int)
-	Change      func(c *round.Change, bytes int)
-	RateLimited func(entityID string)
-}
-
-// Serve ends every session, and takes new ones for an epoch unless that is nil.
-func (n *Node) Serve(host *Host) { n.root.Send(n.desk, host) }
 
 // desk is the leader's actor. It is to its followers what a socket's reading goroutine is to a client: it decodes, and
 // looks up idempotency keys, in the order that things arrive.
@@ -130,67 +115,9 @@ func (d *desk) request(g *guest, kind, id uint64, r *reader) {
 			if err != nil {
 				err = protocol.Retry(err.Error())
 			}
-			answer(err, func(dst []byte) []byte { return appendNumbers(dst, index) })
+			answer(err, func(dst []byte) []byte { return store.AppendNumbers(dst, index) })
 		}()
 	case throttled:
 		host.RateLimited(string(r.Rest))
 	}
-}
-
-// horizon returns the index that a follower must wait for before it answers, and sees that it need not wait long.
-func (h *Host) horizon() uint64 {
-	h.Term.Announce()
-	return h.Term.Applied()
-}
-
-func (h *Host) appendSettled(dst []byte, s *wave.Submit, err error) []byte {
-	switch {
-	case err != nil:
-		return append(dst, 0)
-	case hasRepeat(s):
-		return appendResults(appendNumbers(dst, h.horizon()), s)
-	}
-	return appendResults(append(dst, 0), s)
-}
-
-// conclude answers a change. After an epoch's end an actor may still be writing to its steps, so those stay here.
-func (h *Host) conclude(route []round.Stop, verdict error, answer func(error, func([]byte) []byte)) {
-	if protocol.CodeOf(verdict) == protocol.Unavailable {
-		route = nil
-	}
-	go func() {
-		steps, err := encodeSteps(route)
-		index := h.horizon()
-		answer(cmp.Or(err, verdict), func(dst []byte) []byte { return append(appendNumbers(dst, index), steps...) })
-	}()
-}
-
-// reply is a courier's message.
-type reply struct {
-	kind, id uint64
-	refusal  error
-	encode   func(dst []byte) []byte
-}
-
-// courier is the actor that sends one session's answers.
-type courier struct{ outbox }
-
-func (c *courier) Receive(ctx actor.Context) {
-	switch m := ctx.Message().(type) {
-	case reply:
-		c.reply(ctx, m)
-	case flush:
-		c.flush(ctx)
-	}
-}
-
-func (c *courier) reply(ctx actor.Context, r reply) {
-	// A pulse that may be lost has broken its lane, which other sockets share.
-	if code := protocol.CodeOf(r.refusal); r.kind == ended || r.kind == submitted && r.refusal != nil && (code == protocol.Unavailable || code == "") {
-		c.post(ctx, ended, 0, nil)
-		c.flush(ctx)
-		ctx.Stop(ctx.Self())
-		return
-	}
-	c.post(ctx, r.kind, r.id, func(dst []byte) []byte { return r.encode(appendRefusal(dst, r.refusal)) })
 }

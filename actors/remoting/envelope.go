@@ -1,7 +1,6 @@
 package remoting
 
 import (
-	"encoding/binary"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -46,13 +45,13 @@ type outbox struct {
 func (o *outbox) post(ctx actor.Context, kind, id uint64, encode func(dst []byte) []byte) {
 	if o.items == nil {
 		o.sent++
-		o.items = binary.AppendUvarint(binary.AppendUvarint(make([]byte, 0, o.hint+64), o.session), o.sent)
+		o.items = store.AppendNumbers(make([]byte, 0, o.hint+64), o.session, o.sent)
 		ctx.Send(ctx.Self(), flush{})
 	}
 	if o.body = o.body[:0]; encode != nil {
 		o.body = encode(o.body)
 	}
-	o.items = store.AppendField(binary.AppendUvarint(binary.AppendUvarint(o.items, kind), id), o.body)
+	o.items = store.AppendField(store.AppendNumbers(o.items, kind, id), o.body)
 	if len(o.items) >= envelopeBytes {
 		o.body = nil
 		o.flush(ctx)

@@ -2,7 +2,6 @@ package remoting
 
 import (
 	"bytes"
-	"encoding/binary"
 
 	"beacon/actors/wave"
 	"beacon/persistence/pulselog"
@@ -13,45 +12,24 @@ import (
 // Every pulse that a follower takes comes this way, so these are written by hand. Only the pulses that the follower
 // could not settle travel, and their results come back in the same order.
 
-func appendTexts(dst []byte, texts ...string) []byte {
-	for _, text := range texts {
-		dst = store.AppendField(dst, text)
-	}
-	return dst
-}
-
-func appendNumbers(dst []byte, numbers ...uint64) []byte {
-	for _, n := range numbers {
-		dst = binary.AppendUvarint(dst, n)
-	}
-	return dst
-}
-
-func bit(set bool) uint64 {
-	if set {
-		return 1
-	}
-	return 0
-}
-
 func unsettled(s *wave.Submit) (n uint64) {
 	for i := range s.Pulses {
-		n += bit(!s.Pulses[i].Settled())
+		n += store.Bit(!s.Pulses[i].Settled())
 	}
 	return n
 }
 
 func appendSubmit(dst []byte, s *wave.Submit, lane uint64) []byte {
-	dst = appendNumbers(appendTexts(dst, s.Credential.EntityID, s.Credential.KeyHash, s.Beacon, s.Origin), lane, unsettled(s))
+	dst = store.AppendNumbers(store.AppendTexts(dst, s.Credential.EntityID, s.Credential.KeyHash, s.Beacon, s.Origin), lane, unsettled(s))
 	for i := range s.Pulses {
 		p := &s.Pulses[i]
 		if p.Settled() {
 			continue
 		}
-		dst = appendTexts(dst, p.Kind, p.To.Beacon, p.To.Channel, p.Sig, p.IdempotencyKey)
+		dst = store.AppendTexts(dst, p.Kind, p.To.Beacon, p.To.Channel, p.Sig, p.IdempotencyKey)
 		dst = store.AppendField(store.AppendField(store.AppendField(dst, p.Phase), p.Payload), p.SentTo)
-		dst = appendNumbers(dst, bit(p.Private), uint64(p.HopLimit), uint64(p.FanoutBudget), uint64(len(p.Tags)))
-		if dst = appendTexts(dst, p.Tags...); p.IdempotencyKey != "" {
+		dst = store.AppendNumbers(dst, store.Bit(p.Private), uint64(p.HopLimit), uint64(p.FanoutBudget), uint64(len(p.Tags)))
+		if dst = store.AppendTexts(dst, p.Tags...); p.IdempotencyKey != "" {
 			dst = store.AppendField(dst, p.Fingerprint[:])
 		}
 	}
@@ -112,7 +90,7 @@ func appendResults(dst []byte, s *wave.Submit) []byte {
 			if !bytes.Equal(p.Record.Payload, p.Payload) {
 				payload = p.Record.Payload
 			}
-			dst = appendNumbers(appendCounts(append(dst, committed), o), o.Seq, uint64(p.Record.TS))
+			dst = store.AppendNumbers(appendCounts(append(dst, committed), o), o.Seq, uint64(p.Record.TS))
 			dst = store.AppendField(store.AppendField(dst, p.Record.Head), payload)
 		}
 	}
@@ -120,7 +98,7 @@ func appendResults(dst []byte, s *wave.Submit) []byte {
 }
 
 func appendCounts(dst []byte, o *pulselog.Outcome) []byte {
-	return appendNumbers(dst, uint64(o.Delivered), uint64(o.Relayed), uint64(o.RelayDeliveries), uint64(o.Cut))
+	return store.AppendNumbers(dst, uint64(o.Delivered), uint64(o.Relayed), uint64(o.RelayDeliveries), uint64(o.Cut))
 }
 
 // results settles a Submit's pulses. A record gets what a receipt needs, and no more.

@@ -89,6 +89,11 @@ func (r *Rounds) Receive(ctx actor.Context) {
 	case Committed:
 		r.answer(m.Version)
 	}
+	r.schedule(ctx)
+}
+
+// schedule has a round opened, if none is and there is work for one.
+func (r *Rounds) schedule(ctx actor.Context) {
 	if !r.busy && r.backlog < maxBacklog && (len(r.submits)+len(r.changes) > 0 || r.sweep) {
 		r.busy = true
 		ctx.Send(ctx.Self(), opening{})

@@ -42,10 +42,14 @@ func (s *scribe) Receive(ctx actor.Context) {
 	case Append:
 		s.append(c, slices.Clone(step.Entries))
 	case *Seal:
-		s.last = c.Seq.Add(1)
-		step.Upto = s.last
+		s.seal(c, step)
 	}
 	s.env.Pass(c, nil)
+}
+
+func (s *scribe) seal(c *round.Change, step *Seal) {
+	s.last = c.Seq.Add(1)
+	step.Upto = s.last
 }
 
 // entriesPerKey keeps a page of the log from having to decode much more than it shows.

@@ -10,7 +10,7 @@ const (
 	RoundsKind  = "rounds"
 )
 
-// Home is the actor that opens rounds, and that everything returns to.
+// Home is round.Rounds, the actor that opens rounds, and that everything returns to.
 var Home = system.Name{Kind: RoundsKind}
 
 // Entity names an entity's actor.

@@ -57,7 +57,7 @@ func (c *adminCommand) client() (node *client.Client, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if node, err = client.New(address); err == nil {
+	if node, err = dial(address); err == nil {
 		node.SetAPIKey(token)
 	}
 	return node, err

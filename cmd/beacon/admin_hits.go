@@ -43,7 +43,7 @@ func (c *addSiteKeyCommand) Run(ctx context.Context, admin *adminCommand) error 
 			return err
 		}
 		if request.Secret = strings.TrimSpace(string(protocol.TrimBOM(text))); request.Secret == "" {
-			return errors.New("--key is empty")
+			return misuse{errors.New("--key is empty")}
 		}
 	}
 	return adminDo(ctx, admin, http.MethodPost, "/admin/hits/keys", request, func(grant hits.Grant) {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"beacon/bench/load"
-	"beacon/gateway/client"
 	"beacon/runtime/protocol"
 )
 
@@ -17,7 +16,7 @@ type benchCommand struct {
 	Senders     int           `default:"8" help:"Sending connections, each with its own beacon."`
 	InFlight    int           `placeholder:"N" help:"Unanswered pulses for each sender. Default: 64, or 4 batches."`
 	Batch       int           `default:"1" help:"Pulses in a request."`
-	Size        int           `default:"256" help:"Bytes in a payload."`
+	Size        int           `default:"256" aliases:"payload-bytes" help:"Bytes in a payload."`
 	Subscribers int           `default:"1" help:"Inboxes that receive every pulse."`
 	Transport   string        `default:"ws" enum:"ws,http" help:"Send by ws or http."`
 	Receive     string        `default:"ws" enum:"ws,sse,poll" help:"Receive by ws, sse or poll."`
@@ -102,7 +101,7 @@ func (c *benchCommand) Run(ctx context.Context) error {
 
 // limitsOf acquires a beacon only if the node shows its limits to nobody else.
 func limitsOf(ctx context.Context, node load.Node) (map[string]int, error) {
-	stranger, err := client.New(node.URL)
+	stranger, err := dial(node.URL)
 	if err != nil {
 		return nil, err
 	}

@@ -11,14 +11,13 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"beacon/gateway/client"
 	"beacon/runtime/board"
 	"beacon/runtime/protocol"
 )
 
 // exchange makes one request, which is a POST if it has a body. A refusal is a *protocol.Error.
 func (b *boardCommand) exchange(ctx context.Context, path string, body []byte) ([]byte, error) {
-	node, err := client.New(b.URL)
+	node, err := dial(b.URL)
 	if err != nil {
 		return nil, err
 	}

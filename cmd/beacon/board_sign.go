@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"beacon/gateway/client"
 	"beacon/runtime/board"
 	"beacon/runtime/protocol"
 	"beacon/runtime/signing"
@@ -39,7 +38,7 @@ func (b *boardCommand) key(name string, create bool) (*signing.Key, error) {
 
 // service returns the id to sign for. A board that could name any could pass a signed command on to another.
 func (b *boardCommand) service(ctx context.Context) (string, error) {
-	node, err := client.New(b.URL)
+	node, err := dial(b.URL)
 	if err != nil {
 		return "", err
 	}

@@ -33,13 +33,22 @@ type inviteFlag struct {
 
 // pageFlags are shared by the commands that print one page of a list.
 type pageFlags struct {
-	Limit  int    `short:"n" placeholder:"N" help:"Print at most this many."`
+	Limit  uint   `short:"n" placeholder:"N" help:"Print at most this many."`
 	Cursor string `placeholder:"CURSOR" help:"Go on from where an earlier page ended."`
 }
 
-func (f pageFlags) page() client.Page { return client.Page(f) }
+func (f pageFlags) page() client.Page { return client.Page{Limit: int(f.Limit), Cursor: f.Cursor} }
 
 const defaultURL = "http://127.0.0.1:8080"
+
+// dial returns a client for the value of a --url.
+func dial(url string) (*client.Client, error) {
+	c, err := client.New(url)
+	if err != nil {
+		return nil, misuse{err}
+	}
+	return c, nil
+}
 
 // addressFlags say which node to call.
 type addressFlags struct {
@@ -48,9 +57,9 @@ type addressFlags struct {
 }
 
 func (f addressFlags) client() (*client.Client, error) {
-	c, err := client.New(cmp.Or(f.URL, defaultURL))
+	c, err := dial(cmp.Or(f.URL, defaultURL))
 	if err != nil {
-		return nil, misuse{err}
+		return nil, err
 	}
 	c.Domain = signing.Domain(protocol.Fold(f.Domain))
 	c.Waiting = func(cause error, pause time.Duration) {

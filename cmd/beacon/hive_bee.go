@@ -92,7 +92,7 @@ func (c *hiveBeeCommand) config(h *hiveCommand) (config bee.Config, err error) {
 		},
 	}
 	if config.Engine.Command, err = bee.ParseCommand(c.Engine); err != nil {
-		return config, fmt.Errorf("--engine: %w", err)
+		return config, misuse{fmt.Errorf("--engine: %w", err)}
 	}
 	if c.Owner == "" {
 		owner, err := h.key(h.As)

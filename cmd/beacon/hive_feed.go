@@ -62,7 +62,7 @@ type hiveFeedCommand struct {
 func (*hiveFeedCommand) Help() string { return "Example:\n\n\tbeacon hive feed -n 5" }
 
 func (c *hiveFeedCommand) Run(ctx context.Context, h *hiveCommand, relay *hiveclient.Client) error {
-	list, query := "/hive/feed/", url.Values{"limit": {strconv.Itoa(cmp.Or(c.Limit, 50))}, "cursor": {c.Cursor}}
+	list, query := "/hive/feed/", url.Values{"limit": {fmt.Sprint(cmp.Or(c.Limit, 50))}, "cursor": {c.Cursor}}
 	if c.Inbox {
 		list = "/hive/inbox/"
 	}

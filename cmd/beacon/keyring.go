@@ -60,7 +60,7 @@ func (k *keyring) path(handle, extension string) string {
 func (k *keyring) loadOwner(ctx context.Context, beacon string) (string, error) {
 	beacon = protocol.Fold(beacon)
 	if err := protocol.CheckHandle("the beacon's handle", beacon); err != nil {
-		return "", errNoKey{err}
+		return "", misuse{errNoKey{err}}
 	}
 	found, err := k.locate(ctx, beacon)
 	if err == nil && !found && len(k.URLs()) > 1 {

@@ -3,20 +3,14 @@ package main
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/url"
 	"os"
 	"regexp"
 	"strings"
 
-	"beacon/gateway/edge"
-	"beacon/persistence/folder"
 	"beacon/runtime/protocol"
-	"beacon/runtime/signing"
 )
 
 type serveCommand struct {
@@ -79,81 +73,12 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if c.LogFormat == "json" {
 		slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
 	}
-	limits, err := protocol.NewLimits(c.Profile, c.Limit...)
-	if err != nil {
-		return misuse{err}
-	}
-	address, err := resolve("listen", c.Listen)
-	if err != nil {
+	n := &node{serveCommand: c}
+	if err := n.check(); err != nil {
 		return err
 	}
-	if c.Profile == protocol.Swarm && c.Invite == "" && (!address.IP.IsLoopback() || c.PublicURL != "" || len(c.TrustedProxy) > 0) {
-		return errors.New("--profile swarm has no rate limits, so off loopback or with --public-url or --trusted-proxy it needs --invite TOKEN")
-	}
-	var secure *tls.Config
-	if c.TLSCert+c.TLSKey != "" {
-		if secure, err = edge.TLS(c.TLSCert, c.TLSKey); err != nil {
-			return err
-		}
-	}
-	data, err := folder.Load(c.Data)
-	if err != nil && !errors.Is(err, folder.ErrAbsent) {
+	if err := n.claim(); err != nil {
 		return err
 	}
-	domain, err := c.domain(data, address)
-	if err != nil {
-		return err
-	}
-	// The port comes before the folder, so that a start that fails fixes no domain.
-	listener, err := listen("listen", address)
-	if err != nil {
-		return err
-	}
-	defer listener.Close()
-	sites, err := c.listenForNeighbours()
-	if err != nil {
-		return err
-	}
-	key, err := c.prepare(data)
-	if err != nil {
-		return err
-	}
-	if data == nil {
-		if data, err = folder.Create(c.Data, domain, key); err != nil {
-			return fmt.Errorf("cannot make the data folder: %w", err)
-		}
-	}
-	return c.runNode(ctx, data, limits, listener, sites, secure)
-}
-
-// domain returns the domain of a folder, which is nil if it is yet to be made.
-func (c *serveCommand) domain(data *folder.Folder, address *net.TCPAddr) (signing.Domain, error) {
-	public, _ := url.Parse(c.PublicURL)
-	wanted := signing.Domain(cmp.Or(c.Domain, public.Hostname()))
-	switch {
-	case data == nil && wanted == "" && !address.IP.IsLoopback():
-		return "", errors.New("a new node off loopback needs --public-url or --domain: the domain begins every signed string, and cannot change later")
-	case data == nil:
-		return cmp.Or(wanted, "localhost"), nil
-	case wanted != "" && wanted != data.Domain && (c.Domain != "" || data.Domain == "localhost"):
-		return "", fmt.Errorf("%s was made for the domain %s, and its signatures depend on that; use a new --data folder for %s, or pass --domain %[2]s",
-			c.Data, data.Domain, wanted)
-	}
-	return data.Domain, nil
-}
-
-func listen(flag string, address *net.TCPAddr) (net.Listener, error) {
-	listener, err := net.ListenTCP("tcp", address)
-	if failure, ok := errors.AsType[*os.SyscallError](err); ok {
-		return nil, fmt.Errorf("cannot listen on %s: %w; choose another with --%s", address, failure.Err, flag)
-	}
-	return listener, err
-}
-
-func resolve(flag, text string) (*net.TCPAddr, error) {
-	address, err := net.ResolveTCPAddr("tcp", text)
-	if err != nil {
-		return nil, misuse{fmt.Errorf("--%s is HOST:PORT: %w", flag, err)}
-	}
-	return address, nil
+	return n.run(ctx)
 }

@@ -17,7 +17,7 @@ type tailCommand struct {
 	Topic string `arg:"" help:"Your beacon, for its inbox; or emissions:HANDLE, channel:NAME or firehose."`
 
 	Since *uint64 `placeholder:"SEQ" help:"First replay what came after this seq; 0 is everything. Default: start from now."`
-	Count uint    `short:"n" placeholder:"N" help:"Stop after this many pulses."`
+	Count uint    `short:"n" aliases:"limit" placeholder:"N" help:"Stop after this many pulses."`
 	readerFlags
 }
 

@@ -23,8 +23,11 @@ func (c *versionCommand) Run() error {
 	}{version, "unknown", false, folder.Format, runtime.Version()}
 	if built, ok := debug.ReadBuildInfo(); ok { // go run records no commit
 		for _, setting := range built.Settings {
-			if v.Modified = v.Modified || setting == (debug.BuildSetting{Key: "vcs.modified", Value: "true"}); setting.Key == "vcs.revision" {
+			switch setting.Key {
+			case "vcs.revision":
 				v.Commit = setting.Value
+			case "vcs.modified":
+				v.Modified = setting.Value == "true"
 			}
 		}
 	}

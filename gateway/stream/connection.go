@@ -44,13 +44,11 @@ type connection struct {
 func (c *connection) Receive(ctx actor.Context) {
 	switch m := ctx.Message().(type) {
 	case *actor.Started:
-		self := ctx.Self()
-		c.heartbeat = time.AfterFunc(heartbeatEvery, func() { c.conn.root.Send(self, beatDue{}) })
+		c.started(ctx.Self())
 	case *Slot:
 		c.filled(ctx, m)
 	case feed.Watch:
-		c.credential = m.Credential
-		ctx.Request(c.core.Feed, m)
+		c.watch(ctx, m)
 	case feed.Attached:
 		c.attached(m)
 	case *feed.News:
@@ -58,8 +56,7 @@ func (c *connection) Receive(ctx actor.Context) {
 	case pull:
 		c.pull(m.Source)
 	case beatDue:
-		c.heartbeat.Reset(heartbeatEvery)
-		ctx.Request(c.core.Feed, feed.Beat{})
+		c.askForBeat(ctx)
 	case feed.Beat:
 		c.beat(m.Head)
 	case feed.Revoked:
@@ -76,6 +73,26 @@ func (c *connection) Receive(ctx actor.Context) {
 		c.stopped(ctx)
 		return
 	}
+	c.schedule(ctx)
+}
+
+func (c *connection) started(self *actor.PID) {
+	c.heartbeat = time.AfterFunc(heartbeatEvery, func() { c.conn.root.Send(self, beatDue{}) })
+}
+
+func (c *connection) watch(ctx actor.Context, m feed.Watch) {
+	c.credential = m.Credential
+	ctx.Request(c.core.Feed, m)
+}
+
+// askForBeat goes by way of the feed, so that the beat comes after all the news that it covers.
+func (c *connection) askForBeat(ctx actor.Context) {
+	c.heartbeat.Reset(heartbeatEvery)
+	ctx.Request(c.core.Feed, feed.Beat{})
+}
+
+// schedule has the outbox written, unless that is under way.
+func (c *connection) schedule(ctx actor.Context) {
 	if !c.flushing && len(c.outbox) > 0 {
 		c.flushing = true
 		ctx.Send(ctx.Self(), flush{})

@@ -93,7 +93,8 @@ func (c *connection) setBehind(s *subscription, behind bool) {
 
 // beat tells the client how far it has got. A connection that has something to send needs no heartbeat.
 func (c *connection) beat(head uint64) {
-	if c.shed(); c.flushing {
+	c.shed()
+	if c.flushing {
 		return
 	}
 	var cursor uint64

@@ -50,8 +50,8 @@ func (e *encoder) restart() {
 
 func (e *encoder) encode(r *Record) {
 	now := route{r.TS, r.From, r.Origin, r.To, r.Upto, r.Private}
-	flags := isPrivate*bit(r.Private) | hasRoute*bit(now != e.previous) | hasFamily*bit(r.Root|r.Parent|r.Last != 0) |
-		hasProof*bit(r.OwnerSig != "" || r.RemovedHash != "") | hasRecipients*bit(len(r.Except)+len(r.Copies) > 0)
+	flags := isPrivate*store.Bit(r.Private) | hasRoute*store.Bit(now != e.previous) | hasFamily*store.Bit(r.Root|r.Parent|r.Last != 0) |
+		hasProof*store.Bit(r.OwnerSig != "" || r.RemovedHash != "") | hasRecipients*store.Bit(len(r.Except)+len(r.Copies) > 0)
 	e.numbers(flags, r.Seq-e.seq)
 	e.previous, e.seq = now, r.Seq
 	if flags&hasRoute != 0 {
@@ -82,17 +82,8 @@ func (e *encoder) recipients(r *Record) {
 	}
 }
 
-func (e *encoder) numbers(list ...uint64) {
-	for _, n := range list {
-		e.buffer = binary.AppendUvarint(e.buffer, n)
-	}
-}
-
-func (e *encoder) texts(list ...string) {
-	for _, text := range list {
-		e.buffer = store.AppendField(e.buffer, text)
-	}
-}
+func (e *encoder) numbers(list ...uint64) { e.buffer = store.AppendNumbers(e.buffer, list...) }
+func (e *encoder) texts(list ...string)   { e.buffer = store.AppendTexts(e.buffer, list...) }
 
 // edit writes how many bytes a head shares with the previous one at each end, and what lies between.
 func (e *encoder) edit(head []byte) {

@@ -1,7 +1,6 @@
 package pulselog
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"beacon/persistence/store"
@@ -28,7 +27,7 @@ func LoadGaps(view *store.View) (gaps Gaps, err error) {
 func (g Gaps) Save() store.Write {
 	var value []byte
 	for _, gap := range g {
-		value = binary.AppendUvarint(binary.AppendUvarint(value, gap.From), gap.To)
+		value = store.AppendNumbers(value, gap.From, gap.To)
 	}
 	return store.Write{Key: store.NewKey(store.Gaps), Value: value}
 }

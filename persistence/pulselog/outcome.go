@@ -2,15 +2,14 @@ package pulselog
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
 	"time"
 
 	"beacon/persistence/store"
 	"beacon/runtime/protocol"
 )
 
-// OutcomeLife is how long an idempotency key is remembered.
-const OutcomeLife = 24 * time.Hour
+// outcomeLife is how long an idempotency key is remembered.
+const outcomeLife = 24 * time.Hour
 
 // Cut is a set of the limits that cut a pulse's propagation short.
 type Cut uint8
@@ -48,18 +47,15 @@ func outcomeKey(handle, key string) store.Key {
 	return append(store.NewKey(store.Outcomes, handle), key...)
 }
 
-// Save returns the write that LoadOutcome reads for OutcomeLife.
+// Save returns the write that LoadOutcome reads for outcomeLife.
 func (o *Outcome) Save(handle, key string, now protocol.Time) store.Write {
-	return store.Write{Key: outcomeKey(handle, key), Value: o.AppendTo(make([]byte, 0, 80)), Expires: now.Add(OutcomeLife).Std()}
+	return store.Write{Key: outcomeKey(handle, key), Value: o.AppendTo(make([]byte, 0, 80)), Expires: now.Add(outcomeLife).Std()}
 }
 
 // AppendTo appends what ParseOutcome reads.
 func (o *Outcome) AppendTo(value []byte) []byte {
 	value = store.AppendField(store.AppendField(value, o.Fingerprint[:]), o.PayloadHash[:])
-	for _, n := range [...]uint64{uint64(o.TS), o.Seq, uint64(o.Delivered), uint64(o.Relayed), uint64(o.RelayDeliveries), uint64(o.Cut)} {
-		value = binary.AppendUvarint(value, n)
-	}
-	return value
+	return store.AppendNumbers(value, uint64(o.TS), o.Seq, uint64(o.Delivered), uint64(o.Relayed), uint64(o.RelayDeliveries), uint64(o.Cut))
 }
 
 // LoadOutcome returns the outcome of the pulse that a beacon sent with this key, or nil.

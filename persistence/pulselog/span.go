@@ -44,22 +44,12 @@ func (s Span) Close(end uint64) []store.Write {
 }
 
 func (s Span) writes(remove bool) []store.Write {
-	value := store.AppendField(store.AppendField(nil, s.Channel), s.Handle)
-	for _, n := range []uint64{s.Ordinal, s.Start, s.End, bit(s.Stepped)} {
-		value = binary.AppendUvarint(value, n)
-	}
+	value := store.AppendNumbers(store.AppendTexts(nil, s.Channel, s.Handle), s.Ordinal, s.Start, s.End, store.Bit(s.Stepped))
 	writes := []store.Write{{Key: store.NewKey(store.Members, s.Channel).Number(s.End).Number(s.Ordinal), Value: value, Delete: remove}}
 	if !s.Stepped {
 		writes = append(writes, store.Write{Key: store.NewKey(store.Subscribed, s.Handle).Number(s.End).Name(s.Channel), Value: value, Delete: remove})
 	}
 	return writes
-}
-
-func bit(set bool) uint64 {
-	if set {
-		return 1
-	}
-	return 0
 }
 
 func scanSpans(view *store.View, prefix, from store.Key, visit func(Span) bool) error {

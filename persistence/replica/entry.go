@@ -41,7 +41,7 @@ func entries(term uint64, b *journal.Batch, packed []store.Write) (parts [][]byt
 
 func (e entry) encode() []byte {
 	data := make([]byte, 0, len(e.body)+3*binary.MaxVarintLen64)
-	return append(binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(data, e.term), e.part), e.remain), e.body...)
+	return append(store.AppendNumbers(data, e.term, e.part, e.remain), e.body...)
 }
 
 func parseEntry(data []byte) (entry, error) {

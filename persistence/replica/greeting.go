@@ -4,15 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/binary"
 	"errors"
-	"fmt"
-	"io"
 	"net"
-	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/hashicorp/raft"
 
 	"beacon/persistence/store"
@@ -204,51 +199,4 @@ func refusalOf(err error) *protocol.Error {
 		return refusal
 	}
 	return protocol.Retry(err.Error())
-}
-
-// A member's address in raft is its id and its host. So nothing meant for one node reaches another that took its place.
-func serverAt(id raft.ServerID, host string) raft.Server {
-	return raft.Server{ID: id, Address: raft.ServerAddress(string(id) + "@" + host)}
-}
-
-func hostOf(address raft.ServerAddress) string {
-	_, host, _ := strings.Cut(string(address), "@")
-	return host
-}
-
-func (r *Replica) dialMember(address raft.ServerAddress, purpose string, index uint64) (net.Conn, error) {
-	id, host, _ := strings.Cut(string(address), "@")
-	conn, _, err := r.dial(r.ctx, host, func(g *greeting) { g.Purpose, g.To, g.Index = purpose, raft.ServerID(id), index })
-	return conn, err
-}
-
-// maxFrame is above any greeting, and any part of a copy.
-const maxFrame = 1 << 30
-
-func send(conn net.Conn, frame []byte) error {
-	_, err := (&net.Buffers{binary.BigEndian.AppendUint32(nil, uint32(len(frame))), frame}).WriteTo(conn)
-	return err
-}
-
-func receive(conn net.Conn) ([]byte, error) {
-	var size uint32
-	if err := binary.Read(conn, binary.BigEndian, &size); err != nil {
-		return nil, err
-	}
-	if size > maxFrame {
-		return nil, fmt.Errorf("a frame of %d bytes", size)
-	}
-	frame := make([]byte, size)
-	_, err := io.ReadFull(conn, frame)
-	return frame, err
-}
-
-func sendJSON(conn net.Conn, g greeting) error {
-	frame, err := json.Marshal(g)
-	return cmp.Or(err, send(conn, frame))
-}
-
-func receiveJSON(conn net.Conn, g *greeting) error {
-	frame, err := receive(conn)
-	return cmp.Or(err, json.Unmarshal(frame, g))
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -149,4 +150,20 @@ func (g gated) Write(p []byte) (int, error) {
 		}
 	}
 	return g.Conn.Write(p)
+}
+
+// A member's address in raft is its id and its host. So nothing meant for one node reaches another that took its place.
+func serverAt(id raft.ServerID, host string) raft.Server {
+	return raft.Server{ID: id, Address: raft.ServerAddress(string(id) + "@" + host)}
+}
+
+func hostOf(address raft.ServerAddress) string {
+	_, host, _ := strings.Cut(string(address), "@")
+	return host
+}
+
+func (r *Replica) dialMember(address raft.ServerAddress, purpose string, index uint64) (net.Conn, error) {
+	id, host, _ := strings.Cut(string(address), "@")
+	conn, _, err := r.dial(r.ctx, host, func(g *greeting) { g.Purpose, g.To, g.Index = purpose, raft.ServerID(id), index })
+	return conn, err
 }

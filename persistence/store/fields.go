@@ -14,6 +14,30 @@ func AppendField[T string | []byte](dst []byte, field T) []byte {
 	return append(binary.AppendUvarint(dst, uint64(len(field))), field...)
 }
 
+// AppendTexts appends a field for each.
+func AppendTexts(dst []byte, texts ...string) []byte {
+	for _, text := range texts {
+		dst = AppendField(dst, text)
+	}
+	return dst
+}
+
+// AppendNumbers appends an unsigned varint for each.
+func AppendNumbers(dst []byte, numbers ...uint64) []byte {
+	for _, n := range numbers {
+		dst = binary.AppendUvarint(dst, n)
+	}
+	return dst
+}
+
+// Bit is a flag as a number.
+func Bit(set bool) uint64 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
 // Fields reads a binary value. After the first error every read gives zero.
 type Fields struct {
 	Rest []byte

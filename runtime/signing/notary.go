@@ -21,8 +21,8 @@ const (
 	TypeCard         = "beacon-card"
 )
 
-// CardLife is how long a card is valid.
-const CardLife = 24 * time.Hour
+// cardLife is how long a card is valid.
+const cardLife = 24 * time.Hour
 
 // Notary signs for the node. It signs whatever it is given: the caller answers for that being on disk.
 type Notary struct {
@@ -102,9 +102,9 @@ func (n *Notary) Certificate(b *protocol.Beacon) (*protocol.Attestation, error) 
 	return n.attest(TypeCertificate, b, b.CreatedAt, 0)
 }
 
-// Card attests to a beacon's current identity for CardLife.
+// Card attests to a beacon's current identity for cardLife.
 func (n *Notary) Card(b *protocol.Beacon, now protocol.Time) (*protocol.Attestation, error) {
-	return n.attest(TypeCard, b, now, now.Add(CardLife))
+	return n.attest(TypeCard, b, now, now.Add(cardLife))
 }
 
 func (n *Notary) attest(kind string, b *protocol.Beacon, issued, expires protocol.Time) (*protocol.Attestation, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -36,7 +37,7 @@ func TestReceiptsAreCanonicalAndVerifyWithTheStandardLibrary(t *testing.T) {
 func TestACardExpires(t *testing.T) {
 	n := signing.NewNotary("localhost", signing.NewKey(), "")
 	card, _ := n.Card(new(protocol.Beacon), 1000)
-	end := protocol.Time(1000).Add(signing.CardLife)
+	end := protocol.Time(1000).Add(24 * time.Hour)
 	if _, err := n.Key.Public().VerifyAttestation(card, end-1); err != nil {
 		t.Error(err)
 	}

@@ -1,4 +1,5 @@
-// Package system owns the Proto.Actor system, and the registry that makes an actor exist whenever it is addressed.
+// Package system owns the Proto.Actor system, the goroutines that it runs on, and the registry that makes an actor
+// exist whenever it is addressed. Shared and Watched are for code that waits on actors without being one.
 package system
 
 import (

@@ -61,5 +61,5 @@ func TestWhatWindowsKeepCountsTowardsWaveBytes(t *testing.T) {
 		s.Acquire("hoarder", in(inbound(object{"op": "window", "size": 100, "aggregate": []string{"first"}, "pass": true}), channel))
 	}
 	wantSpread(t, sender.Pulse(call("channel:"+channel, "payload", strings.Repeat("x", 30_000))).OK(), 3, 0, 0, "wave_bytes")
-	wantSpread(t, sender.Pulse(call("channel:"+channel, "payload", strings.Repeat("x", 1000))).OK(), 4, 0, 0, "wave_bytes")
+	wantSpread(t, sender.Pulse(call("channel:"+channel, "payload", strings.Repeat("x", 10_000))).OK(), 3, 0, 0, "wave_bytes")
 }
