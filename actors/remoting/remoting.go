@@ -35,7 +35,7 @@ type Config struct {
 	Dialer  *net.Dialer
 }
 
-// Node is one node's end. It has an actor system of its own, so that only its two actors can be addressed from outside.
+// Node is one node's end. It has an actor system of its own, so no actor that owns state can be addressed from outside.
 type Node struct {
 	root         *actor.RootContext
 	remote       *remote.Remote

@@ -23,7 +23,6 @@ type session struct {
 	pipeline
 	conn     *stream.Conn
 	held     edge.Held
-	silence  *time.Timer // runs while it has neither a key nor a subscription
 	messages rate.Window
 	topics   map[protocol.Topic]struct{}
 }
@@ -84,6 +83,9 @@ func (s *session) Handle(slot *stream.Slot, raw []byte) {
 	m := s.newMessage(slot)
 	m.bytes = len(raw)
 	if err := s.dispatch(m, raw); err != nil {
+		if slot.Garbled(raw) {
+			return
+		}
 		s.Pause()
 		s.fail(m, err)
 	} else if m.op == "auth" || m.op == "subscribe" || m.op == "unsubscribe" {
@@ -92,16 +94,12 @@ func (s *session) Handle(slot *stream.Slot, raw []byte) {
 	s.expectMore()
 }
 
-// silenceTime is how long a socket that is not yet a stream may say nothing.
-const silenceTime = time.Minute
-
+// expectMore gives a socket that is not yet a stream a minute to say something.
 func (s *session) expectMore() {
-	if s.silence != nil {
-		s.silence.Stop()
-	}
-	if s.silence = nil; s.caller == nil && len(s.topics) == 0 {
-		conn := s.conn
-		s.silence = time.AfterFunc(silenceTime, func() { conn.End(stream.Silent) })
+	if s.caller == nil && len(s.topics) == 0 {
+		s.conn.EndSoon(stream.Silent)
+	} else {
+		s.conn.Keep()
 	}
 }
 

@@ -112,7 +112,8 @@ func (c *Client) events(ctx context.Context, path string, visit func(*Event) boo
 		if line, err = appendLine(line[:0], lines); err != nil {
 			return c.blame(ctx, from, awayError{error: fmt.Errorf("the stream from %s ended: %w", from, err)})
 		}
-		switch field, value, _ := bytes.Cut(bytes.TrimRight(line, "\r\n"), []byte(": ")); string(field) {
+		field, value, colon := bytes.Cut(bytes.TrimRight(line, "\r\n"), []byte(":"))
+		switch value = bytes.TrimPrefix(value, []byte(" ")); string(field) {
 		case "event":
 			e.Name = string(value)
 		case "id":
@@ -120,6 +121,9 @@ func (c *Client) events(ctx context.Context, path string, visit func(*Event) boo
 		case "data":
 			e.Data = append(e.Data[:0], value...)
 		case "":
+			if colon { // a comment, which a proxy may add
+				continue
+			}
 			if e.More = lines.Buffered() > 0; e.Name != "" && !visit(&e) {
 				return nil
 			}

@@ -13,6 +13,7 @@ import (
 
 	"beacon/actors/core"
 	community "beacon/actors/hive"
+	"beacon/gateway/api"
 	"beacon/gateway/edge"
 	"beacon/gateway/hive"
 	"beacon/gateway/intake"
@@ -105,6 +106,23 @@ func TestAHiveSocketHasAMinuteToProveAKey(t *testing.T) {
 	passAMinute(t)
 	stranger.wantClose(websocket.ClosePolicyViolation, "key")
 	member.ask(`["REQ","a",{"limit":0}]`, "EOSE")
+}
+
+func TestASocketWithNoKeyAndNoSubscriptionMayBeSilentForAMinute(t *testing.T) {
+	_, url := serve(t, func(e *edge.Edge) http.Handler {
+		gateway := api.New(e, api.Config{Profile: protocol.Swarm})
+		t.Cleanup(gateway.Close)
+		return gateway
+	})
+	reader := dial(t, url+"/v1/ws")
+	reader.ask(`{"op":"subscribe","firehose":true}`, "subscribed")
+	reader.ask(`{"op":"ping"}`, "pong")
+	silent := dial(t, url+"/v1/ws")
+	passAMinute(t)
+	silent.wantClose(websocket.ClosePolicyViolation, "silent")
+	reader.ask(`{"op":"unsubscribe","topic":"firehose"}`, "unsubscribed")
+	passAMinute(t)
+	reader.wantClose(websocket.ClosePolicyViolation, "silent")
 }
 
 // mute is a protocol that answers nothing.

@@ -21,7 +21,7 @@ type Kind struct {
 	Passing func(message any) bool
 }
 
-// Registry keeps at most one actor awake for each name, and supervises them all for one.
+// Registry sends to at most one actor for each name, and supervises them all for one.
 type Registry struct {
 	root   *actor.RootContext
 	kinds  map[string]*Kind
@@ -113,7 +113,7 @@ func (r *Registry) Census() (awake, queued int) {
 	return len(r.awake), queued
 }
 
-// Stop ends every actor, and drops what was in their mailboxes.
+// Stop has every actor end after the message that it is in, which it does not wait for. Nothing more can be sent.
 func (r *Registry) Stop() {
 	r.mu.Lock()
 	awake := r.awake

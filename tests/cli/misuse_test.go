@@ -17,6 +17,7 @@ func TestAMistakeInTheCommandLineExitsWith2(t *testing.T) {
 		"pulse alice --kind k {text}":       "not JSON",
 		"pulse alice - --idempotency-key k": "--idempotency-key",
 		"reshape alice {text}":              "JSON",
+		"pulse no/good --kind k":            "handle",
 		"tail nowhere:x":                    "topic",
 		"board call post text":              "NAME=VALUE",
 		"board sign post":                   "--as",
@@ -24,6 +25,11 @@ func TestAMistakeInTheCommandLineExitsWith2(t *testing.T) {
 	} {
 		result := u.try("", strings.Fields(command)...)
 		failed(t, result, cause)
+		wire.Equal(t, "the exit code of "+command, result.Code, 2)
+	}
+	for _, command := range []string{"discover", "bench", "board read"} {
+		result := node.Run(t, nil, "", append(strings.Fields(command), "--url", "ftp://127.0.0.1")...)
+		failed(t, result, "http://")
 		wire.Equal(t, "the exit code of "+command, result.Code, 2)
 	}
 }

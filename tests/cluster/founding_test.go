@@ -121,3 +121,26 @@ func TestANodeThatDiffersIsRefusedWithTheReason(t *testing.T) {
 	wantSaid(t, node.Run(t, nil, "", "cluster", "init", "--dir", secrets).Stderr, "is not empty")
 	awaitVoters(t, leader, 3)
 }
+
+func TestAFounderThatIsKilledAtOnceFoundsOneClusterAllTheSame(t *testing.T) {
+	t.Parallel()
+	secrets, peers := node.Secrets(t), addresses(t, 3)
+	var nodes []*node.Node
+	for _, at := range peers {
+		nodes = append(nodes, node.Start(t, append(node.MemberFlags(secrets, at, peers), swarm...)...))
+	}
+	founder := -1
+	node.Eventually(t, "a founder", func() bool {
+		founder = slices.IndexFunc(nodes, func(n *node.Node) bool { return strings.Contains(n.Output(), "founding a cluster") })
+		return founder >= 0
+	})
+	nodes[founder].Kill()
+	nodes[founder].Restart()
+	node.AwaitReady(t, nodes...)
+	awaitVoters(t, nodes[0], 3)
+	b := wire.Connect(t, nodes[0].URL).Acquire("alice", nil)
+	kept := send(t, b, 1)
+	for _, n := range nodes {
+		wire.Equal(t, "the pulses", firehose(t, b.Client, n), []any{kept})
+	}
+}

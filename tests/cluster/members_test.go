@@ -114,18 +114,20 @@ func TestANodeThatMissedACutLogGetsACopyAndRetentionHoldsEverywhere(t *testing.T
 	stopAndCheck(t, away)
 }
 
+func wipe(t *testing.T, n *node.Node) {
+	t.Helper()
+	n.Kill()
+	if err := os.RemoveAll(n.Data); err != nil {
+		t.Fatal(err)
+	}
+	n.Restart()
+}
+
 func TestWipedNodesFoundNothingAndRejoinAsNewOnes(t *testing.T) {
 	t.Parallel()
 	leader, followers := start(t)
 	b := wire.Connect(t, leader.URL).Acquire("alice", nil)
-	wipe := func(n *node.Node) {
-		n.Kill()
-		if err := os.RemoveAll(n.Data); err != nil {
-			t.Fatal(err)
-		}
-		n.Restart()
-	}
-	wipe(followers[0])
+	wipe(t, followers[0])
 	awaitVoters(t, leader, 3)
 	node.AwaitReady(t, followers[0])
 
@@ -133,7 +135,7 @@ func TestWipedNodesFoundNothingAndRejoinAsNewOnes(t *testing.T) {
 	followers[1].Kill()
 	kept := send(t, b, 1)
 	leader.Kill()
-	wipe(followers[0])
+	wipe(t, followers[0])
 	followers[1].Restart()
 	node.Eventually(t, "the wiped node to wait", func() bool { return strings.Contains(b.At(followers[0].URL).Get("/readyz").Body, "waits to be called") })
 	wantSaid(t, admin(t, followers[1], "cluster", "status").Stdout, "its data was wiped")
@@ -148,11 +150,37 @@ func TestWipedNodesFoundNothingAndRejoinAsNewOnes(t *testing.T) {
 	}
 
 	leader.Kill()
-	wipe(followers[0])
-	wipe(followers[1])
+	wipe(t, followers[0])
+	wipe(t, followers[1])
 	for _, n := range followers {
 		node.Eventually(t, "two wiped nodes to wait for the third", func() bool {
 			return strings.Contains(b.At(n.URL).Get("/readyz").Body, "needs all its nodes, and there is no answer from "+address(leader)+`"`)
 		})
 	}
+}
+
+func TestANodeWipedAgainWhileItJoinsStillGetsItsVote(t *testing.T) {
+	t.Parallel()
+	leader, followers := start(t)
+	b := wire.Connect(t, leader.URL).Acquire("alice", nil)
+	kept := send(t, b, 1)
+	wipe(t, followers[0])
+	node.Eventually(t, "the first heir to be added", func() bool { return strings.Contains(leader.Output()+followers[1].Output(), "adding a node") })
+	wipe(t, followers[0])
+	awaitVoters(t, leader, 3)
+	leader.Kill()
+	wire.Equal(t, "the pulses", firehose(t, b.Client, followers[0]), []any{kept})
+}
+
+func TestFiveNodesOutliveTwo(t *testing.T) {
+	t.Parallel()
+	leader, rest := node.Leader(t, node.StartCluster(t, 5, swarm...)...)
+	b := wire.Connect(t, rest[3].URL).Acquire("alice", nil)
+	before := send(t, b, 1)
+	leader.Kill()
+	rest[0].Kill()
+	after := send(t, b, 2)
+	wire.Equal(t, "the pulses", firehose(t, b.Client, rest[1]), []any{before, after})
+	rest[1].Kill()
+	b.Pulse(object{"kind": "count"}).Refused(http.StatusServiceUnavailable, "unavailable")
 }

@@ -4,7 +4,9 @@ import (
 	"net"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"beacon/tests/node"
 )
@@ -18,7 +20,10 @@ type network struct {
 	changed *sync.Cond
 	blocked func(flow) bool
 	conns   map[net.Conn]flow
+	slow    atomic.Pointer[node.Node] // gets slowLink bytes a second on each connection
 }
+
+const slowLink = 2 << 20
 
 // flow is one direction of a connection, and the size of what it has in hand.
 type flow struct{ from, to, caller, bytes int }
@@ -86,6 +91,9 @@ func (w *network) carry(from, to net.Conn, f flow) {
 	w.mu.Unlock()
 	for buffer, err := make([]byte, 64<<10), error(nil); err == nil; {
 		f.bytes, err = from.Read(buffer)
+		if slow := w.slow.Load(); slow != nil && slow == w.nodes[f.to] {
+			time.Sleep(time.Duration(f.bytes) * time.Second / slowLink)
+		}
 		w.mu.Lock()
 		for w.blocked != nil && w.blocked(f) {
 			w.changed.Wait()

@@ -21,3 +21,17 @@ func TestALeaderWhoseEntriesDoNotArriveRefusesWritesAndStops(t *testing.T) {
 		t.Errorf("it stopped with %d", code)
 	}
 }
+
+// Raft would send all that the node lacks in one request, which could never arrive in its time.
+func TestANodeCatchesUpOverASlowLink(t *testing.T) {
+	t.Parallel()
+	w := startNetwork(t, 3, swarm...)
+	leader, followers := node.Leader(t, w.nodes...)
+	b := wire.Connect(t, leader.URL).Acquire("alice", nil)
+	followers[0].Kill()
+	last := flood(t, b, 200) // four seconds of the link
+	w.slow.Store(followers[0])
+	followers[0].Restart()
+	page := retried(t, b.At(followers[0].URL), http.MethodGet, "/v1/firehose?limit=1", nil).OK()
+	wire.Equal(t, "the last seq", page.List("pulses")[0].Int("seq"), last)
+}

@@ -38,15 +38,16 @@ func TestASocketSendsWhatItOwesAndThenItsCloseFrame(t *testing.T) {
 		frames string
 		code   int
 	}{
-		"the client's code":     {wire.Frame(wire.Final|wire.Close, "\x0f\xa0bye"), 4000},
-		"no code":               {wire.Frame(wire.Final|wire.Close, ""), 0},
-		"a reserved code":       {wire.Frame(wire.Final|wire.Close, "\x03\xed"), 1002},
-		"no mask":               {"\x81\x02{}" + more, 1002},
-		"a reserved bit":        {wire.Frame(wire.Final|0x40|wire.Text, pingOp) + more, 1002},
-		"an unknown opcode":     {wire.Frame(wire.Final|0x3, "") + more, 1002},
-		"a ping in fragments":   {wire.Frame(wire.Ping, "") + more, 1002},
-		"an unfinished message": {wire.Frame(wire.Text, "{") + more, 1002},
-		"a length past 63 bits": {"\x81\xff" + strings.Repeat("\xff", 8) + more, 1002},
+		"the client's code":      {wire.Frame(wire.Final|wire.Close, "\x0f\xa0bye"), 4000},
+		"no code":                {wire.Frame(wire.Final|wire.Close, ""), 0},
+		"a reserved code":        {wire.Frame(wire.Final|wire.Close, "\x03\xed"), 1002},
+		"text that is not UTF-8": {textFrame(`{"op":"ping","ref":"`+"\xed\xa0\x80"+`"}`) + more + wire.Frame(wire.Final|wire.Close, ""), 1007},
+		"no mask":                {"\x81\x02{}" + more, 1002},
+		"a reserved bit":         {wire.Frame(wire.Final|0x40|wire.Text, pingOp) + more, 1002},
+		"an unknown opcode":      {wire.Frame(wire.Final|0x3, "") + more, 1002},
+		"a ping in fragments":    {wire.Frame(wire.Ping, "") + more, 1002},
+		"an unfinished message":  {wire.Frame(wire.Text, "{") + more, 1002},
+		"a length past 63 bits":  {"\x81\xff" + strings.Repeat("\xff", 8) + more, 1002},
 	}
 	for name, ending := range endings {
 		t.Run(name, func(t *testing.T) {
