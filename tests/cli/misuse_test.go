@@ -29,7 +29,7 @@ func TestAMistakeInTheCommandLineExitsWith2(t *testing.T) {
 	}
 	for _, command := range []string{"discover", "bench", "board read"} {
 		result := node.Run(t, nil, "", append(strings.Fields(command), "--url", "ftp://127.0.0.1")...)
-		failed(t, result, "http://")
+		failed(t, result, "not an http")
 		wire.Equal(t, "the exit code of "+command, result.Code, 2)
 	}
 }

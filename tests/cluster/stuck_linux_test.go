@@ -29,9 +29,11 @@ func TestANodeCatchesUpOverASlowLink(t *testing.T) {
 	leader, followers := node.Leader(t, w.nodes...)
 	b := wire.Connect(t, leader.URL).Acquire("alice", nil)
 	followers[0].Kill()
-	last := flood(t, b, 200) // four seconds of the link
+	last := flood(t, b, 250) // five seconds of the link
 	w.slow.Store(followers[0])
 	followers[0].Restart()
 	page := retried(t, b.At(followers[0].URL), http.MethodGet, "/v1/firehose?limit=1", nil).OK()
 	wire.Equal(t, "the last seq", page.List("pulses")[0].Int("seq"), last)
+	followers[1].Kill() // so the leader must hear from the slow one too
+	send(t, b, 1)
 }
