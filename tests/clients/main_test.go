@@ -63,7 +63,10 @@ func firstWorking(commands []string, probe ...string) []string {
 }
 
 var findPython = sync.OnceValue(func() []string {
-	return firstWorking([]string{cmp.Or(os.Getenv("TEST_PYTHON"), "/usr/bin/python3"), "python3"}, "-c", "import cryptography")
+	if other := os.Getenv("TEST_PYTHON"); other != "" {
+		return strings.Fields(other)
+	}
+	return firstWorking([]string{"/usr/bin/python3", "python3"}, "-c", "import cryptography")
 })
 
 var findJavaScript = sync.OnceValue(func() []string {

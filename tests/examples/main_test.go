@@ -27,8 +27,9 @@ type example struct {
 
 func open(t *testing.T, name string) *example {
 	t.Parallel()
+	other := os.Getenv("TEST_PYTHON")
 	e := &example{t: t, dir: t.TempDir(), interpreters: map[string]string{
-		".py":  working(t, "a Python with cryptography", "-c", "import cryptography", cmp.Or(os.Getenv("TEST_PYTHON"), "/usr/bin/python3"), "python3"),
+		".py":  working(t, "a Python with cryptography", "-c", "import cryptography", cmp.Or(other, "/usr/bin/python3"), cmp.Or(other, "python3")),
 		".mjs": working(t, "Node 20 or later", "-e", "crypto.subtle.sign", "node"),
 	}}
 	e.node = node.Start(t, "--profile", "swarm")

@@ -181,8 +181,10 @@ func TestALargeGraphIsDrawnWholeOrCloseUp(t *testing.T) {
 	if drawn := strings.Count(r.file("report.html"), "<circle cx"); drawn != size-1 || len(rows) != 1100 || rows[1099]["beacon"] != "1100" {
 		t.Errorf("%d beacons are drawn, and %d reached", drawn, len(rows))
 	}
-	page := must(t, "run --shape ring --size 410 --count 1 --entry 200").file("report.html")
-	if strings.Count(page, "<circle cx") != 20 || !strings.Contains(page, "<title>191: 8 hops") || !strings.Contains(page, "Another 389") {
-		t.Error("a wave of 18 in a ring of 410 is not drawn alone, with the beacon beyond each end")
+	r = must(t, "run --shape ring --size 410 --count 1 --entry 200")
+	for _, name := range []string{"report.html", "graph.svg"} {
+		if page := r.file(name); strings.Count(page, "<circle cx") != 20 || !strings.Contains(page, "<title>191: 8 hops") || !strings.Contains(page, "Another 389") {
+			t.Errorf("in %s a wave of 18 in a ring of 410 is not drawn alone, with the beacon beyond each end", name)
+		}
 	}
 }

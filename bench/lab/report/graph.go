@@ -83,12 +83,14 @@ func drawGraph(all *lab.Result) *picture {
 		s.edges(false)
 		note += " Only the edges that carried those deliveries are drawn."
 	}
-	if rest := len(all.Beacons) - len(r.Beacons); rest > 0 {
-		note += fmt.Sprintf(" Another %s that no pulse reached are left out.", whole(rest))
+	setting := Setting(&all.Summary)
+	if rest := len(all.Beacons) - len(r.Beacons); rest > 0 { // which the figure's own file must say too
+		leftOut := fmt.Sprintf("Another %s that no pulse reached are left out.", whole(rest))
+		note, setting = note+" "+leftOut, setting+"\n"+leftOut
 	}
 	s.beacons()
 	return &picture{Caption: note, Picture: chart.Picture{
-		Title: Title(&all.Summary), Note: Setting(&all.Summary), Legend: s.legend(farthest),
+		Title: Title(&all.Summary), Note: setting, Legend: s.legend(farthest),
 		Body: template.HTML(s.String()), Width: math.Round(real(size)), Height: math.Round(imag(size)),
 	}}
 }

@@ -163,6 +163,9 @@ func plot(survey *lab.Survey, m measure) chart.Drawing {
 	} else {
 		values := distinct(survey, varied[0].of)
 		lines.X = chart.Axis{Label: varied[0].label, Whole: true, Log: slices.Min(values) > 0 && slices.Max(values) >= 16*slices.Min(values)}
+		if lines.X.Log {
+			lines.X.Label += " (log scale)"
+		}
 		for _, value := range slices.Sorted(slices.Values(values)) {
 			lines.X.At = append(lines.X.At, float64(value))
 		}
