@@ -195,3 +195,16 @@ func TestStreamResumes(t *testing.T) {
 		s.refused("forbidden", "follow", sender.Path("/inbox"))
 	})
 }
+
+// To hang up with replies unread is a reset, which takes the node's unread messages with it.
+func TestClosingASocketLosesNoMessage(t *testing.T) {
+	each(t, flavours[2:], func(t *testing.T, f flavour) {
+		s := f.acquired(t, swarm(t), named{})
+		var messages []object
+		for i := range 300 {
+			messages = append(messages, object{"op": "pulse", "beacon": "fox", "pulse": toFox([]any{i, strings.Repeat("x", 8000)})})
+		}
+		s.call("converse", messages, 0)
+		s.call("inbox", "fox", named{"limit": 1}).Want("pulses.0.payload.0", len(messages)-1)
+	})
+}

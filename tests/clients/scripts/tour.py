@@ -1,5 +1,6 @@
 """A first program, by the names that the protocol's guide promises, and what only Python can get wrong."""
 
+import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
@@ -45,6 +46,17 @@ listener = threading.Thread(target=list, args=[quiet])
 listener.start()
 client.close()
 listener.join()
+
+
+async def close_while_receiving():
+    socket = await AsyncBeacon().socket()
+    reader = asyncio.ensure_future(socket.receive())
+    await asyncio.sleep(0)
+    await socket.close()
+    assert "code 1000" in str(reader.exception())
+
+
+asyncio.run(close_while_receiving())
 
 _, again = Beacon.auth(Identity.load_or_create("otter.key"))
 assert again["entity"]["id"] == result["entity"]["id"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import functools
+import hashlib
 import ipaddress
 import json
 import os
@@ -297,8 +298,12 @@ class AsyncBeacon(_Caller):
         """Opens a WebSocket. With an API key it authenticates, and the first message is the `auth` reply."""
         key = base64.b64encode(os.urandom(16)).decode()
         headers = f"Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: {key}\r\n"
-        _, link = await self._persist("/v1/ws", True, lambda address: self._hold(address, "/v1/ws", headers, 101))
-        opened = AsyncSocket(link)
+        address, link = await self._persist("/v1/ws", True, lambda address: self._hold(address, "/v1/ws", headers, 101))
+        accept = base64.b64encode(hashlib.sha1(f"{key}258EAFA5-E914-47DA-95CA-C5AB0DC85B11".encode(), usedforsecurity=False).digest())
+        if link.headers.get("sec-websocket-accept") != accept.decode().lower():
+            link.close()
+            raise BeaconError("bad_reply", f"{address.base} does not answer as a WebSocket")
+        opened = AsyncSocket(link, address.pool())
         if self.api_key:
             await opened.send({"op": "auth", "api_key": self.api_key})
         return opened
