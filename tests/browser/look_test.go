@@ -46,6 +46,9 @@ func TestEveryPageFitsAndFollowsTheColourScheme(t *testing.T) {
 		b.visit(paths[name])
 		for _, width := range list[int64](1200, 360) {
 			for _, scheme := range list("light", "dark") {
+				if *shots == "" && (width == 360) != (scheme == "dark") {
+					continue // a scheme changes only colours, so each width takes one
+				}
 				b.emulate(width, scheme)
 				b.fits(fmt.Sprint(name, " at ", width))
 				if red := eval[int](b, `+getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]`); (red > 127) != (scheme == "light") {

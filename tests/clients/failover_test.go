@@ -97,7 +97,9 @@ func TestAnotherServerKeyGetsNoAPIKey(t *testing.T) {
 		door, urls := doors(t, n)
 		door[1].target.Store(other)
 		s := f.start(t, home(t, n), "driver")
+		door[1].freeze() // or on a stalled machine the stranger could be the first to answer
 		key := s.call("agent", "fox.key", fox, named{"base": urls})
+		door[1].frozen.Store(false)
 
 		door[0].kill()
 		s.call("pulse", "fox", toFox(1))

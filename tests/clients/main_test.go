@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"embed"
+	"flag"
 	"fmt"
 	"io"
 	"io/fs"
@@ -24,7 +25,10 @@ import (
 	"beacon/tests/wire"
 )
 
-func TestMain(m *testing.M) { node.Main(m) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "4") // many of these wait out a client's pauses; the command line still outranks it
+	node.Main(m)
+}
 
 //go:embed scripts/*.mjs scripts/*.py
 var scripts embed.FS
