@@ -19,21 +19,21 @@ func (d Delivery) Phase() (float64, bool) {
 	return canon.Number(rest[:max(0, bytes.IndexByte(rest, ','))])
 }
 
-// LastEmissions returns a seq for each handle that orders them by their last public pulse, or 0 where there is none.
-// It is that pulse's own seq, or the last in its block if no other of the handles ended there.
+// LastEmissions returns for sorted handles a seq each that orders them by their last public pulse, or 0 where there is
+// none. It is that pulse's own seq, or the last in its block if no other of the handles ended there.
 func LastEmissions(view *store.View, handles []string) ([]uint64, error) {
 	index := view.Cursor(store.NewKey(store.Topics), true)
 	defer index.Close()
 	seqs, endedIn := make([]uint64, len(handles)), map[uint64][]int{}
-	for i, handle := range handles {
+	for i, handle := range slices.Backward(handles) {
 		prefix := topicKey(protocol.Topic{Kind: protocol.Emissions, Name: handle})
-		err := index.Scan(prefix, slices.Clip(prefix).Number(view.Seq), func(key store.Key, _ []byte) (bool, error) {
+		key := index.Last(slices.Clip(prefix).Number(view.Seq))
+		if key == nil {
+			break
+		}
+		if bytes.HasPrefix(key, prefix) {
 			seqs[i] = key.LastNumber()
 			endedIn[seqs[i]] = append(endedIn[seqs[i]], i)
-			return false, nil
-		})
-		if err != nil {
-			return nil, err
 		}
 	}
 	last := map[string]uint64{}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 
 	"github.com/dgraph-io/badger/v4"
@@ -129,6 +130,21 @@ func (c Cursor) Scan(prefix, from Key, visit func(key Key, value []byte) (bool, 
 		}
 	}
 	return nil
+}
+
+// Last moves a backward cursor to the last key up to one, and returns that or nil. The keys asked for must descend. Most
+// are then a few steps on, which is cheaper than a seek.
+func (c Cursor) Last(upto Key) Key {
+	for steps := 0; c.it.Valid() && steps < 16; steps++ {
+		if key := c.it.Item().Key(); bytes.Compare(key, upto) <= 0 {
+			return key
+		}
+		c.it.Next()
+	}
+	if c.it.Seek(upto); !c.it.Valid() {
+		return nil
+	}
+	return c.it.Item().Key()
 }
 
 // Close releases the cursor.
