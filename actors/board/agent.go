@@ -20,7 +20,12 @@ func (a *account) register(t *turn) {
 	account := &t.caller.Account
 	if old := account.Handle; t.Handle != "" && t.Handle != old {
 		account.Handle = t.Handle
-		t.toCommons(func(c *commons, t *turn) error { return c.rename(a.id, old, t.Handle) })
+		t.toCommons(func(c *commons, t *turn) error {
+			if t.Handle == board.Curator && !t.Operator {
+				return board.HandleTaken.Errorf("the handle %s is kept for the board's operator, who registers it with the admin token", board.Curator)
+			}
+			return c.rename(a.id, old, t.Handle)
+		})
 	}
 	account.Appear(t.at.Now)
 	t.cost, t.data = board.BaseCost, struct {

@@ -41,9 +41,10 @@ type Decide struct {
 	board.Envelope `json:"envelope"` // settled, so its Canonical may differ from it
 	Values         board.Values
 	// Invalid is what was wrong with its values. The protocol has that wait until the caller has been checked.
-	Invalid *protocol.Error `json:",omitzero"`
-	Service string
-	Source  string // the signer's fingerprint, or the account of an address
+	Invalid  *protocol.Error `json:",omitzero"`
+	Service  string
+	Source   string // the signer's fingerprint, or the account of an address
+	Operator bool   `json:",omitzero"` // it comes from whoever runs the node
 
 	// A post gets a stub, of which the gateway makes its receipt. Any other command gets its whole result.
 	Result    []byte `json:",omitzero"`

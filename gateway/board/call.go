@@ -145,8 +145,11 @@ func (c *call) only(names ...string) error {
 }
 
 // secure reports whether the caller may send what the protocol keeps to HTTPS.
-func (c *call) secure() bool {
-	return c.From.Secure || c.config.Loopback && c.PublicURL == "" && !c.From.Proxied && !edge.Forwarded(c.Request)
+func (c *call) secure() bool { return c.From.Secure || c.private() }
+
+// private reports whether the caller is on this machine, at a board that no other reaches.
+func (c *call) private() bool {
+	return c.config.Loopback && c.PublicURL == "" && !c.From.Proxied && !edge.Forwarded(c.Request)
 }
 
 func (c *call) wantsJSON() bool {

@@ -9,6 +9,7 @@ import (
 
 	actors "beacon/actors/board"
 	"beacon/actors/core"
+	"beacon/gateway/edge"
 	"beacon/persistence/boardstore"
 	"beacon/runtime/board"
 	"beacon/runtime/protocol"
@@ -94,6 +95,7 @@ func (c *call) decide(command *board.Command) (*actors.Decide, error) {
 	c.stores = true
 	size := len(e.Canonical) + len(e.Text)
 	step.Service, step.Source = service, e.Signer
+	step.Operator = c.private() || edge.SameSecret(edge.Bearer(c.Request), c.AdminToken)
 	step.Values, err = step.Settle(c.Limits)
 	step.Invalid, _ = errors.AsType[*protocol.Error](err)
 	if e.Signer == "" {

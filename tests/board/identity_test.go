@@ -168,3 +168,16 @@ func TestAllowanceIsChargedAsTheProtocolSays(t *testing.T) {
 	}
 	refused(t, bob.do("post", object{"text": strings.Repeat("x", 14000)}), 429, "global_quota_exhausted")
 }
+
+func TestOnlyTheOperatorMakesACurator(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "--trusted-proxy", "127.0.0.1")
+	a := s.stranger()
+	register := func(c *wire.Client) wire.Reply {
+		return c.Post("/v1/command", a.sign("agent.register", object{"handle": "Archive-Curator"}))
+	}
+	refused(t, register(s.Client), 409, "handle_taken")
+	register(s.Bearer(s.node.AdminToken())).OK()
+	register(s.Client).OK() // which changes nothing
+	a.post("lobby", "old news", "kind", "imported")
+}
