@@ -202,7 +202,11 @@ func (p *parser) compare(a, b member) int {
 // sort rewrites the members of the object just read in key order.
 func (p *parser) sort(members []member) *Error {
 	start := members[0].start
-	slices.SortFunc(members, p.compare)
+	if len(members) > fewMembers {
+		slices.SortFunc(members, p.compare)
+	} else {
+		p.insertionSort(members)
+	}
 	p.scratch = p.scratch[:0]
 	for i, m := range members {
 		if i > 0 {
@@ -215,6 +219,21 @@ func (p *parser) sort(members []member) *Error {
 	}
 	copy(p.out[start:], p.scratch)
 	return nil
+}
+
+// fewMembers is what most objects have. For those the library's calls through a function cost more than the sorting.
+const fewMembers = 16
+
+func (p *parser) insertionSort(members []member) {
+	for i, m := range members {
+		for ; i > 0; i-- {
+			if a := members[i-1].rank; a != 0 && a < m.rank || (m.rank == 0 || a <= m.rank) && p.compare(members[i-1], m) <= 0 {
+				break
+			}
+			members[i] = members[i-1]
+		}
+		members[i] = m
+	}
 }
 
 // CompareNames orders keys by their UTF-16 code units, as JavaScript does.
