@@ -7,8 +7,6 @@ import (
 	"errors"
 	"log/slog"
 	"net"
-	"os"
-	"runtime"
 	"sync"
 	"time"
 
@@ -20,6 +18,7 @@ import (
 	"beacon/persistence/store"
 	"beacon/runtime/metrics"
 	"beacon/runtime/protocol"
+	"beacon/runtime/system"
 )
 
 // drainTime is how long a stopping node waits for its callers.
@@ -45,10 +44,7 @@ type node struct {
 
 // run wires the node together, and runs it until ctx ends or its store fails.
 func (n *node) run(ctx context.Context) (err error) {
-	if os.Getenv("GOMAXPROCS") == "" {
-		// A thread that waits for the disk keeps its share of the scheduler for a while.
-		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
-	}
+	go system.Tune(ctx)
 	if err := n.openStore(); err != nil {
 		return err
 	}

@@ -38,7 +38,10 @@ func settings(dir string) badger.Options {
 		WithChecksumVerificationMode(badgeroptions.OnBlockRead).
 		WithDetectConflicts(false).
 		WithMetricsEnabled(false).
-		WithMemTableSize(32 << 20).
+		// Badger keeps eight buffers for building tables. Each grows to hold a memory table twice, or over four times if
+		// a block of pulses does not fit one of Badger's blocks.
+		WithMemTableSize(16 << 20).
+		WithBlockSize(LargeValue/4 + 4<<10).
 		WithNumMemtables(3).
 		WithNumCompactors(2).
 		WithBlockCacheSize(64 << 20).

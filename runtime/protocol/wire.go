@@ -5,7 +5,7 @@ import "github.com/go-json-experiment/json/jsontext"
 // The bodies of requests and replies. A field that a signature covers stays raw, since H takes it as sent.
 
 // Version is the product's.
-const Version = "0.2.0"
+const Version = "0.3.0"
 
 // Discovery is /.well-known/beacon.json.
 type Discovery struct {
