@@ -40,7 +40,7 @@ func (p *paver) note(s *Store, writes []Write) {
 			p.large += len(w.Value)
 		}
 	}
-	if small < LargeValue { // for a larger commit, paving would only double the work
+	if small < LargeValue/4 { // for a larger commit, paving would only double the work
 		p.small += small
 	}
 	pave, warm := p.small >= stretch/8, p.large >= lead/3
