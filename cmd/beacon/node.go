@@ -44,7 +44,7 @@ type node struct {
 
 // run wires the node together, and runs it until ctx ends or its store fails.
 func (n *node) run(ctx context.Context) (err error) {
-	go system.Tune(ctx)
+	system.Tune()
 	if err := n.openStore(); err != nil {
 		return err
 	}

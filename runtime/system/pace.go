@@ -1,7 +1,6 @@
 package system
 
 import (
-	"context"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -13,36 +12,43 @@ import (
 // thirty times a second, and a large heap is mostly Badger's buffers, which cost nothing to scan.
 
 const (
-	paceEvery                   = 250 * time.Millisecond
+	// A busy node may fill busyHeadroom between collections, but not for longer than busyTime.
 	leastHeadroom, busyHeadroom = 32 << 20, 192 << 20
+	busyTime                    = 250 * time.Millisecond
 )
 
-// Tune sets what the operator has not of GOMAXPROCS and GOGC. It returns when ctx ends.
-func Tune(ctx context.Context) {
+// Tune sets what the operator has not of GOMAXPROCS and GOGC, for the life of the process.
+func Tune() {
 	if os.Getenv("GOMAXPROCS") == "" {
 		// A thread that waits for the disk keeps its share of the scheduler for a while.
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 2)
 	}
-	if os.Getenv("GOGC") != "" {
-		return
+	if os.Getenv("GOGC") == "" {
+		pace{percent: 100, at: time.Now()}.await()
 	}
+}
+
+// pace is how things stood at a collection.
+type pace struct {
+	percent   int
+	allocated uint64
+	at        time.Time
+}
+
+// await has the next collection call adjust, so an idle node needs no timer.
+func (p pace) await() { runtime.AddCleanup(new(*int), pace.adjust, p) }
+
+func (p pace) adjust() {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
-	var before uint64
-	for percent, ticks := 100, time.Tick(paceEvery); ; {
-		select {
-		case <-ticks:
-		case <-ctx.Done():
-			return
-		}
-		metrics.Read(samples)
-		allocated := samples[2].Value.Uint64()
-		// Setting it stops the world, so a small change is not worth making.
-		if next := gcPercent(samples[0].Value.Uint64(), samples[1].Value.Uint64(), allocated-before); max(next, percent) > min(next, percent)*5/4 {
-			percent = next
-			debug.SetGCPercent(percent)
-		}
-		before = allocated
+	metrics.Read(samples)
+	next := pace{p.percent, samples[2].Value.Uint64(), time.Now()}
+	lately := float64(next.allocated-p.allocated) * busyTime.Seconds() / max(next.at.Sub(p.at), time.Millisecond).Seconds()
+	// Setting it stops the world, so a small change is not worth making.
+	if percent := gcPercent(samples[0].Value.Uint64(), samples[1].Value.Uint64(), uint64(lately)); max(percent, p.percent) > min(percent, p.percent)*5/4 {
+		next.percent = percent
+		debug.SetGCPercent(percent)
 	}
+	next.await()
 }
 
 // gcPercent leaves room for as much as a collection has to scan, or as was allocated lately.
