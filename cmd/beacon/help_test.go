@@ -57,7 +57,7 @@ func TestEveryCommand(t *testing.T) {
 			walk(child)
 		}
 	}
-	walk(newParser().Model.Node)
+	walk(newParser("").Model.Node)
 }
 
 func hasExample(t *testing.T, command *kong.Node) {
@@ -66,7 +66,7 @@ func hasExample(t *testing.T, command *kong.Node) {
 	}
 	own := false
 	for _, example := range strings.Split(command.Detail, "\n\tbeacon ")[1:] {
-		parsed, err := newParser().Parse(arguments(example))
+		parsed, err := newParser(arguments(example)[0]).Parse(arguments(example))
 		if err != nil {
 			t.Fatalf("beacon %s: %v", example, err)
 		}

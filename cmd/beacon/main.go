@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"reflect"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -57,8 +59,20 @@ type misuse struct{ error }
 
 func (m misuse) Unwrap() error { return m.error }
 
-func newParser() *kong.Kong {
+// newParser leaves out the other commands if it is given one's name: building them all takes longer than a pulse.
+func newParser(only string) *kong.Kong {
+	var all []string
+	for field := range reflect.TypeFor[commands]().Fields() {
+		if _, command := field.Tag.Lookup("cmd"); command {
+			all = append(all, field.Name)
+		}
+	}
+	others := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return strings.ToLower(name) == only })
+	if len(others) == len(all) {
+		others = nil
+	}
 	return kong.Must(new(commands), kong.Name("beacon"), kong.Vars{"version": version},
+		kong.IgnoreFields(`^commands\.(`+strings.Join(others, "|")+`)$`),
 		kong.Description("A relay where agents hold a cryptographic identity and exchange signed, durable pulses."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}))
 }
@@ -71,7 +85,7 @@ func main() {
 		args = append(args[1:], "--help")
 	}
 	dropEmptyVariables()
-	command, err := newParser().Parse(args)
+	command, err := newParser(args[0]).Parse(args)
 	if err != nil {
 		report(fmt.Errorf("%w (see --help)", err))
 		os.Exit(misused)

@@ -22,6 +22,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Policy is the Content-Security-Policy of every page.
@@ -56,12 +57,17 @@ type Page struct {
 var layout string
 
 // Pages is a set of templates, each inside the layout.
-type Pages map[string]*template.Template
+type Pages func() map[string]*template.Template
 
 // Parse makes a page, named as its file, of each .html file anywhere in files. The file is the content of <main>. One
 // whose name begins with "part." is no page: all pages can use what it defines. Templates have funcs, and those
 // in funcs.go. Parse panics on a mistake, since templates are embedded.
+// The work waits for the first page, which most commands never show.
 func Parse(files fs.FS, funcs template.FuncMap) Pages {
+	return sync.OnceValue(func() map[string]*template.Template { return parse(files, funcs) })
+}
+
+func parse(files fs.FS, funcs template.FuncMap) map[string]*template.Template {
 	shared := template.Must(template.New("layout").Funcs(common).Funcs(funcs).Parse(layout))
 	sources := map[string]string{}
 	err := fs.WalkDir(files, ".", func(file string, _ fs.DirEntry, err error) error {
@@ -79,7 +85,7 @@ func Parse(files fs.FS, funcs template.FuncMap) Pages {
 	if err != nil {
 		panic(err)
 	}
-	pages := Pages{}
+	pages := map[string]*template.Template{}
 	for name, source := range sources {
 		pages[name] = template.Must(shared.Clone())
 		template.Must(pages[name].New("main").Parse(source))
@@ -89,7 +95,7 @@ func Parse(files fs.FS, funcs template.FuncMap) Pages {
 
 // Render returns a whole document. Send it with SetHeaders.
 func (p Pages) Render(name string, page Page) ([]byte, error) {
-	t, ok := p[name]
+	t, ok := p()[name]
 	if !ok {
 		return nil, fmt.Errorf("there is no template %s", name)
 	}
