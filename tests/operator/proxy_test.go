@@ -56,7 +56,7 @@ func TestConnectionsAreCountedBehindAProxy(t *testing.T) {
 func TestAnOpenSwarmRefusesAProxy(t *testing.T) {
 	t.Parallel()
 	result := node.Run(t, nil, "", "serve", "--listen", "127.0.0.1:0", "--data", t.TempDir(), "--profile", "swarm", "--trusted-proxy", "127.0.0.1")
-	wire.Equal(t, "exit code", result.Code, 1)
+	wire.Equal(t, "exit code", result.Code, 2)
 	has(t, result.Stderr, "needs --invite")
 }
 
