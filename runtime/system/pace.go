@@ -39,10 +39,14 @@ type pace struct {
 func (p pace) await() { runtime.AddCleanup(new(*int), pace.adjust, p) }
 
 func (p pace) adjust() {
+	if time.Since(p.at) < busyTime { // a short burst, such as a start, is not being busy
+		p.await()
+		return
+	}
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
 	metrics.Read(samples)
 	next := pace{p.percent, samples[2].Value.Uint64(), time.Now()}
-	lately := float64(next.allocated-p.allocated) * busyTime.Seconds() / max(next.at.Sub(p.at), time.Millisecond).Seconds()
+	lately := float64(next.allocated-p.allocated) * busyTime.Seconds() / next.at.Sub(p.at).Seconds()
 	// Setting it stops the world, so a small change is not worth making.
 	if percent := gcPercent(samples[0].Value.Uint64(), samples[1].Value.Uint64(), uint64(lately)); max(percent, p.percent) > min(percent, p.percent)*5/4 {
 		next.percent = percent
