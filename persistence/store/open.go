@@ -18,7 +18,7 @@ var ErrInUse = errors.New("the folder is in use")
 // LargeValue is the size from which a value goes to Badger's value log, where compaction does not copy it.
 const LargeValue = 64 << 10
 
-const valueFileBytes = 256 << 20
+const valueFileBytes, memTableBytes = 256 << 20, 16 << 20
 
 // Open opens or creates the store in dir, and undoes any commit that a crash cut short.
 func Open(dir string) (*Store, error) { return inPlace(settings(dir)) }
@@ -40,7 +40,6 @@ func settings(dir string) badger.Options {
 		WithMetricsEnabled(false).
 		// Badger keeps eight buffers for building tables. Each grows to hold a memory table twice, or over four times if
 		// a block of pulses does not fit one of Badger's blocks.
-		WithMemTableSize(16 << 20).
 		WithBlockSize(LargeValue/4 + 4<<10).
 		WithNumMemtables(3).
 		WithNumCompactors(2).
@@ -69,7 +68,7 @@ func start(options badger.Options, leave func() error) (*Store, error) {
 	s := &Store{dir: options.Dir, replica: !options.SyncWrites, log: new(logger), readers: map[reader]int{}, leave: leave}
 	err := undoCollection(s.dir)
 	if err == nil {
-		s.db, err = openBadger(options.WithLogger(s.log))
+		s.db, err = openBadger(options.WithLogger(s.log).WithMemTableSize(roomToReplay(s.dir)))
 	}
 	if err != nil {
 		return nil, errors.Join(err, leave())
@@ -78,6 +77,18 @@ func start(options badger.Options, leave func() error) (*Store, error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
+}
+
+// roomToReplay returns a size of memory table that holds any write-ahead log in dir, or Badger would exit. Up to 0.2.0
+// the table was twice as large. A log's file is made twice as long as its table, and cut short when it is replayed.
+func roomToReplay(dir string) int64 {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == ".mem" && info.Size() != 2*memTableBytes {
+			return 2 * memTableBytes
+		}
+	}
+	return memTableBytes
 }
 
 // openBadger uses managed mode, where we number the versions.
