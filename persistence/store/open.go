@@ -66,7 +66,10 @@ func occupy(dir string) (leave func() error, err error) {
 // start calls leave if it fails.
 func start(options badger.Options, leave func() error) (*Store, error) {
 	s := &Store{dir: options.Dir, replica: !options.SyncWrites, log: new(logger), readers: map[reader]int{}, leave: leave}
-	err := undoCollection(s.dir)
+	err := cmp.Or(undoCollection(s.dir), spareValues(s.dir))
+	if err == nil && !s.replica { // a replica's writes reach the disk in any order, and its owner repeats them
+		err = refuseDamagedCommits(s.dir)
+	}
 	if err == nil {
 		s.db, err = openBadger(options.WithLogger(s.log).WithMemTableSize(roomToReplay(s.dir)))
 	}
