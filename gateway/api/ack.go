@@ -38,7 +38,7 @@ func (s *sending) appendBatchAck(dst []byte) ([]byte, error) {
 			dst = append(dst, ',')
 		}
 		if dst = append(dst, '{'); p.Err != nil {
-			dst = append(s.server.appendError(dst, p.Err), '}')
+			dst = append(appendError(dst, s.server.refusal(p.Err)), '}')
 			continue
 		}
 		if p.Outcome.Seq != 0 {

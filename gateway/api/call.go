@@ -3,7 +3,6 @@ package api
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"net/http"
 	"strings"
 	"sync"
@@ -59,8 +58,8 @@ func (s *Server) refusal(err error) *protocol.Error {
 }
 
 // appendError appends the "error" member.
-func (s *Server) appendError(dst []byte, err error) []byte {
-	encoded, _ := edge.Encode(s.refusal(err)) // texts and numbers
+func appendError(dst []byte, refusal *protocol.Error) []byte {
+	encoded, _ := edge.Encode(refusal) // texts and numbers
 	return append(append(dst, `"error":`...), encoded...)
 }
 
@@ -75,8 +74,7 @@ func (c *call) refuse(err error) {
 		c.showRefusal(refusal)
 		return
 	}
-	encoded, _ := edge.Encode(refusal)
-	c.Send(status, edge.JSON, fmt.Appendf(nil, "{\"error\":%s}\n", encoded))
+	c.Send(status, edge.JSON, append(appendError([]byte("{"), refusal), "}\n"...))
 }
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}

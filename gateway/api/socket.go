@@ -209,7 +209,7 @@ func (m *message) encoder(kind string, body any) stream.Encoder {
 }
 
 func (s *session) failure(m *message, err error) stream.Encoder {
-	return func(dst []byte) []byte { return append(s.appendError(m.open(dst, "error"), err), '}') }
+	return func(dst []byte) []byte { return append(appendError(m.open(dst, "error"), s.refusal(err)), '}') }
 }
 
 // fail refuses a message. If its outcome is unknown the socket closes too, so that nothing can overtake its retry.

@@ -141,10 +141,11 @@ const maxDiscard = 64 << 20
 func (c *call) refuse(err error) {
 	refusal := edge.Refusal(err)
 	answer, callers := statuses[refusal.Code]
-	if c.RetryAfter(refusal.Detail.RetryAfter); !callers {
-		answer = status{http.StatusServiceUnavailable, "INTERNAL_ERROR"}
-		c.RetryAfter(max(1, refusal.Detail.RetryAfter))
+	wait := refusal.Detail.RetryAfter
+	if !callers {
+		answer, wait = status{http.StatusServiceUnavailable, "INTERNAL_ERROR"}, max(1, wait)
 	}
+	c.RetryAfter(wait)
 	_, _ = io.CopyN(io.Discard, c.Body, maxDiscard+1) // the byte more finds the end
 	_ = c.Reply(answer.number, struct {
 		Error string `json:"error"`
