@@ -106,30 +106,45 @@ func (c *Client) events(ctx context.Context, path string, visit func(*Event) boo
 	defer response.Body.Close()
 	watchdog := time.AfterFunc(silence, hangUp)
 	defer watchdog.Stop()
-	lines := bufio.NewReaderSize(watched{response.Body, watchdog}, 64<<10)
+	lines := bufio.NewReaderSize(&lineFeeds{Reader: watched{response.Body, watchdog}}, 64<<10)
+	skipByteOrderMark(lines)
 	var e Event
 	for line := []byte(nil); ; {
 		if line, err = appendLine(line[:0], lines); err != nil {
 			return c.blame(ctx, from, awayError{error: fmt.Errorf("the stream from %s ended: %w", from, err)})
 		}
-		field, value, colon := bytes.Cut(bytes.TrimRight(line, "\r\n"), []byte(":"))
+		field, value, colon := bytes.Cut(line[:len(line)-1], []byte(":"))
 		switch value = bytes.TrimPrefix(value, []byte(" ")); string(field) {
 		case "event":
 			e.Name = string(value)
 		case "id":
 			e.Cursor, _ = strconv.ParseUint(string(value), 10, 64)
 		case "data":
-			e.Data = append(e.Data[:0], value...)
+			e.Data = append(append(e.Data, value...), '\n')
 		case "":
 			if colon { // a comment, which a proxy may add
 				continue
 			}
-			if e.More = lines.Buffered() > 0; e.Name != "" && !visit(&e) {
-				return nil
+			if e.Name != "" && len(e.Data) > 0 {
+				if e.Data, e.More = e.Data[:len(e.Data)-1], holdsEvent(lines); !visit(&e) {
+					return nil
+				}
 			}
-			e.Name = ""
+			e.Name, e.Data = "", e.Data[:0]
 		}
 	}
+}
+
+func skipByteOrderMark(lines *bufio.Reader) {
+	if r, _, _ := lines.ReadRune(); r != '\uFEFF' {
+		_ = lines.UnreadRune()
+	}
+}
+
+// holdsEvent reports whether a whole event is next, and can be read without waiting.
+func holdsEvent(lines *bufio.Reader) bool {
+	arrived, _ := lines.Peek(lines.Buffered())
+	return bytes.HasPrefix(arrived, []byte("event:")) && bytes.Contains(arrived, []byte("\n\n"))
 }
 
 func appendLine(dst []byte, lines *bufio.Reader) ([]byte, error) {
@@ -139,6 +154,29 @@ func appendLine(dst []byte, lines *bufio.Reader) ([]byte, error) {
 			return dst, err
 		}
 	}
+}
+
+// lineFeeds turns SSE's other line ends, CRLF and CR, into LF.
+type lineFeeds struct {
+	io.Reader
+	afterCR bool
+}
+
+func (l *lineFeeds) Read(p []byte) (int, error) {
+	n, err := l.Reader.Read(p)
+	if !l.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
+		return n, err
+	}
+	kept := p[:0]
+	for _, b := range p[:n] {
+		if b == '\r' {
+			kept = append(kept, '\n')
+		} else if b != '\n' || !l.afterCR {
+			kept = append(kept, b)
+		}
+		l.afterCR = b == '\r'
+	}
+	return len(kept), err
 }
 
 // watched runs its timer only while it waits for the node, so a slow caller does not look like a dead link.

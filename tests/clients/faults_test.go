@@ -208,3 +208,31 @@ func TestClosingASocketLosesNoMessage(t *testing.T) {
 		s.call("inbox", "fox", named{"limit": 1}).Want("pulses.0.payload.0", len(messages)-1)
 	})
 }
+
+// A proxy may respell a stream in any way that SSE allows.
+func TestStreamInOtherSpellings(t *testing.T) {
+	each(t, flavours[:3], func(t *testing.T, f flavour) {
+		n := swarm(t)
+		p := newProxy(t, n)
+		s := f.start(t, home(t, n), "driver")
+		s.call("new", named{"base": p.URL})
+		const text = "\uFEFFevent:ready\ndata:{}\n\n: a comment\nevent: empty\n\ndata: {}\n\nevent: pulse\nid: 8\ndata: [1,\ndata: 2]\n\n"
+		for _, end := range []string{"\r\n", "\r"} {
+			p.spoil("/v1/firehose", func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+				w.Header().Set("Content-Type", "text/event-stream")
+				for _, b := range []byte(strings.ReplaceAll(text, "\n", end)) {
+					_, _ = w.Write([]byte{b})
+					_ = http.NewResponseController(w).Flush()
+				}
+				<-r.Context().Done()
+			})
+			s.begin("follow", "/v1/firehose")
+			for _, event := range []string{"ready", "message"} {
+				s.hear().Want("event", event)
+				s.goOn()
+			}
+			s.hear().Want("event", "pulse").Want("data", []int{1, 2})
+			s.stop()
+		}
+	})
+}

@@ -41,17 +41,19 @@ export class Cursor {
 async function* events(reply) {
   /** @type {ServerEvent} */
   let next = { event: 'message', data: '' };
-  let rest = '';
+  let rest = '', skip = '\uFEFF'; // a byte-order mark at first, and later the LF of a CRLF that two chunks share
   try {
     for await (const chunk of reply.chunks()) {
-      const lines = (rest + chunk).split('\n'), whole = [];
+      if (!chunk) continue;
+      const lines = (rest + chunk.slice(chunk[0] === skip ? 1 : 0).replace(/\r\n?/g, '\n')).split('\n'), whole = [];
+      skip = chunk.endsWith('\r') ? '\n' : '';
       rest = lines.pop() ?? '';
       for (const line of lines) {
         if (line.startsWith('data:')) next.data += line.slice(5);
         else if (line.startsWith('event:')) next.event = line.slice(6).trim();
         else if (line.startsWith('id:')) next.id = line.slice(3).trim();
-        else if (next.data && !line.trim()) {
-          whole.push(next);
+        else if (!line) {
+          if (next.data) whole.push(next);
           next = { event: 'message', data: '' };
         }
       }

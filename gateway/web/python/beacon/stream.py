@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import contextlib
 import json
 import os
@@ -44,10 +45,14 @@ class _Cursor:
 
 async def _events(link: _Link) -> AsyncIterator[tuple[str, int | None, Any]]:
     """Reads Server-Sent Events until the connection ends, in whatever way."""
-    name, seq, data, rest = "message", None, b"", b""
+    name, seq, data, rest, after_cr = "message", None, b"", b"", False
     with contextlib.suppress(OSError):
         while chunk := await link.chunk():
-            *lines, rest = (rest + chunk).split(b"\n")
+            text = (rest + (chunk.removeprefix(b"\n") if after_cr else chunk)).removeprefix(codecs.BOM_UTF8)
+            after_cr = chunk.endswith(b"\r")
+            if b"\r" in text:
+                text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            *lines, rest = text.split(b"\n")
             for line in lines:
                 if line.startswith(b"data:"):
                     data += line[5:]
@@ -55,6 +60,7 @@ async def _events(link: _Link) -> AsyncIterator[tuple[str, int | None, Any]]:
                     name = line[6:].strip().decode()
                 elif line.startswith(b"id:"):
                     seq = int(line[3:])
-                elif data and line in (b"", b"\r"):
-                    yield name, seq, json.loads(data.decode())
+                elif not line:
+                    if data:
+                        yield name, seq, json.loads(data.decode())
                     name, seq, data = "message", None, b""
