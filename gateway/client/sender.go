@@ -123,10 +123,20 @@ func (s *Sender) run(ctx context.Context, ws socket) {
 			var progressed bool
 			if owed, progressed, cause = s.converse(ctx, ws, owed); cause == nil {
 				return
-			} else if progressed || len(owed) == 0 {
+			} else if progressed {
 				attempt = 0
 			}
 			cause = s.client.blame(ctx, ws.at, cause)
+		}
+		if len(owed) == 0 { // there is nothing to reconnect for until the next pulse
+			select {
+			case p, open := <-s.queue:
+				if !open {
+					return
+				}
+				owed, attempt = append(owed, p), 0
+			case <-ctx.Done():
+			}
 		}
 		if s.err = s.client.pause(ctx, cause, attempt); s.err != nil {
 			break

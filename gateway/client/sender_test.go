@@ -1,6 +1,7 @@
 package client_test
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/http/httptest"
@@ -62,4 +63,27 @@ func TestAnIdleSenderAnswersPingsAndClosesAndSaysGoodbye(t *testing.T) {
 	wantClose(second, websocket.CloseNormalClosure)
 	must(t, <-closed)
 	must(t, outcome)
+}
+
+func TestASenderThatOwesNothingClosesWithoutItsCluster(t *testing.T) {
+	sockets := make(chan *websocket.Conn, 1)
+	node := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !websocket.IsWebSocketUpgrade(r) {
+			_, _ = w.Write([]byte(`{"server_key":{"public_key":"k"}}`))
+		} else if ws, err := new(websocket.Upgrader).Upgrade(w, r, nil); err == nil {
+			sockets <- ws
+		}
+	}))
+	c, err := client.New(node.URL + "," + node.URL)
+	must(t, err)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	c.Waiting = func(error, time.Duration) { cancel() } // it would go on for a minute
+	sender, err := c.NewSender(ctx, "alice", 4)
+	must(t, err)
+	ws := <-sockets
+	defer ws.Close()
+	node.Close()
+	_, _, _ = ws.ReadMessage() // until the sender has found the node silent, and hung up
+	must(t, sender.Close())
 }
