@@ -106,12 +106,15 @@ func (b *bee) tick(ctx context.Context) (err error) {
 		return err
 	}
 	news, err := hiveclient.Get[hive.Bus](ctx, b.relay, fmt.Sprintf("/hive/bus?after=%d", b.memory.Cursor))
+	if err != nil {
+		return err
+	}
 	if news.Gap && !b.gap {
 		b.Warn(errors.New("the relay's retention deleted events before this bee had read them"))
 	}
-	if b.gap = news.Gap; err != nil || len(news.Events) == 0 && !b.busy {
+	if b.gap = news.Gap; len(news.Events) == 0 && !b.busy {
 		b.memory.Cursor = max(b.memory.Cursor, news.Next)
-		return err
+		return nil
 	}
 	// After the news, so that no intent is passed over for a pause that had ended before it came.
 	self, err := b.self(ctx)
