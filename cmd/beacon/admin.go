@@ -87,16 +87,20 @@ func adminDo[T any](ctx context.Context, admin *adminCommand, method, path strin
 	return admin.print(reply, func() { forPeople(reply) })
 }
 
-// adminList gathers every page of a list that is in the order of its handles.
-func adminList[Page, Item any](ctx context.Context, admin *adminCommand, list string, read func(Page) ([]Item, bool), handle func(Item) string) (all []Item, _ error) {
-	for after := ""; ; after = handle(all[len(all)-1]) {
+// adminList reads a list that is in the order of its handles, which are its cursors. Without a limit it reads all.
+func adminList[Page, Item any](ctx context.Context, admin *adminCommand, list string, f pageFlags, read func(Page) ([]Item, bool), handle func(Item) string) (all []Item, _ protocol.Paging, _ error) {
+	for after := protocol.Fold(f.Cursor); ; {
 		var page Page
-		if err := admin.call(ctx, http.MethodGet, "/admin/"+list+"?limit=1000&after="+after, nil, &page); err != nil {
-			return nil, err
+		query := client.Page{Limit: cmp.Or(max(0, int(f.Limit)-len(all)), 1000)}.Query("after", after)
+		if err := admin.call(ctx, http.MethodGet, "/admin/"+list+query, nil, &page); err != nil {
+			return nil, protocol.Paging{}, err
 		}
 		items, more := read(page)
 		if all = append(all, items...); !more {
-			return all, nil
+			return all, protocol.Paging{}, nil
+		}
+		if after = handle(all[len(all)-1]); len(all) == int(f.Limit) {
+			return all, moreAfter(after), nil
 		}
 	}
 }

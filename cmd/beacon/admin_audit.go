@@ -3,9 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"beacon/runtime/protocol"
@@ -17,12 +19,22 @@ type auditCommand struct {
 	Entity  string  `placeholder:"HANDLE" help:"Only this entity, by handle or id."`
 	Address string  `placeholder:"IP" help:"Only this address."`
 	Outcome string  `placeholder:"OUTCOME" help:"Only ok, rejected, or one error code."`
-	Limit   uint    `short:"n" xor:"size" placeholder:"N" help:"Stop after this many entries."`
-	Top     uint    `xor:"size" placeholder:"N" help:"Show no entries, but the N callers with the most requests."`
+	Top     uint    `placeholder:"N" help:"Show no entries, but the N callers with the most requests."`
+	pageFlags
 }
 
 func (*auditCommand) Help() string {
 	return "Entries come oldest first. Example:\n\n\tbeacon admin audit --since 1h --outcome rejected"
+}
+
+func (c *auditCommand) Validate() error {
+	if c.Top > 0 && c.pageFlags != (pageFlags{}) {
+		return errors.New("--top sums every entry, so it takes no --limit or --cursor")
+	}
+	if _, err := strconv.ParseUint(cmp.Or(c.Cursor, "0"), 10, 53); err != nil {
+		return fmt.Errorf("--cursor is an entry's position, not %q", c.Cursor)
+	}
+	return nil
 }
 
 // query fixes the end first, by the node's clock, or a busy node's log would grow as fast as it is read.
@@ -35,35 +47,45 @@ func (c *auditCommand) query(ctx context.Context, admin *adminCommand) (url.Valu
 		end.Next = min(end.Next, uint64(max(0, c.Until.UnixMicro())))
 	}
 	query := url.Values{"entity": {c.Entity}, "address": {c.Address}, "outcome": {c.Outcome}, "until": {fmt.Sprint(end.Next)}}
-	if c.Since != nil {
+	if c.Cursor != "" {
+		query.Set("after", c.Cursor)
+	} else if c.Since != nil {
 		query.Set("after", fmt.Sprint(max(0, c.Since.UnixMicro()-1)))
 	}
 	return query, nil
 }
 
-// each visits the entries that match, until visit returns false.
-func (c *auditCommand) each(ctx context.Context, admin *adminCommand, visit func(protocol.AuditEntry) (bool, error)) error {
+// each visits the entries that match, up to the limit.
+func (c *auditCommand) each(ctx context.Context, admin *adminCommand, visit func(protocol.AuditEntry) error) (rest protocol.Paging, _ error) {
 	query, err := c.query(ctx, admin)
 	if err != nil {
-		return err
+		return rest, err
 	}
 	line := newProgress()
 	defer line.clear()
+	var read uint64
 	for page := (protocol.AuditPage{HasMore: true}); page.HasMore; query.Set("after", fmt.Sprint(page.Next)) {
 		if err := admin.call(ctx, http.MethodGet, "/admin/audit?"+query.Encode(), nil, &page); err != nil {
-			return err
+			return rest, err
 		}
 		if c.Top == 0 && len(page.Entries) > 0 {
 			line.clear()
 		}
-		for _, e := range page.Entries {
-			if more, err := visit(e); !more || err != nil {
-				return err
+		for i, e := range page.Entries {
+			if err := visit(e); err != nil {
+				return rest, err
+			}
+			more := page.HasMore
+			if i+1 < len(page.Entries) {
+				more = page.Entries[i+1].Position > e.Position // a request and a pulse can share one, and a cursor cannot part them
+			}
+			if read++; more && c.Limit > 0 && read >= uint64(c.Limit) {
+				return moreAfter(fmt.Sprint(e.Position)), nil
 			}
 		}
 		line.update("Searched up to %s", protocol.Time(page.Next/1000))
 	}
-	return nil
+	return rest, nil
 }
 
 func (c *auditCommand) Run(ctx context.Context, admin *adminCommand) error {
@@ -71,18 +93,20 @@ func (c *auditCommand) Run(ctx context.Context, admin *adminCommand) error {
 		return c.top(ctx, admin)
 	}
 	const row = "%-24s  %-15s  %-24s  %-20s  %5v  %s"
-	var shown uint
-	err := c.each(ctx, admin, func(e protocol.AuditEntry) (bool, error) {
-		if shown++; admin.JSON {
-			return shown != c.Limit, sayJSON(e)
-		} else if shown == 1 {
-			say(row, "TIME", "ADDRESS", "ENTITY", "OUTCOME", "COUNT", "ACTION")
-		}
-		say(row, e.TS, cmp.Or(e.Address, "-"), cmp.Or(e.Entity, "-"), e.Outcome, e.Count, strings.TrimSpace(e.Action+" "+e.Target+" "+e.Pulse))
-		return shown != c.Limit, nil
+	shown := 0
+	rest, err := c.each(ctx, admin, func(e protocol.AuditEntry) error {
+		return admin.print(e, func() {
+			if shown++; shown == 1 {
+				say(row, "TIME", "ADDRESS", "ENTITY", "OUTCOME", "COUNT", "ACTION")
+			}
+			say(row, e.TS, cmp.Or(e.Address, "-"), cmp.Or(e.Entity, "-"), e.Outcome, e.Count, strings.TrimSpace(e.Action+" "+e.Target+" "+e.Pulse))
+		})
 	})
-	if err == nil && shown == 0 && !admin.JSON {
-		note("No entry matches")
+	if err != nil || admin.JSON {
+		return err
 	}
-	return err
+	if noteMore(rest); shown == 0 {
+		noteNone()
+	}
+	return nil
 }

@@ -14,7 +14,7 @@ import (
 )
 
 type beaconCommand struct {
-	List    listBeaconsCommand `cmd:"" default:"1" help:"List the beacons, unlisted ones too."`
+	List    listBeaconsCommand `cmd:"" default:"withargs" help:"List the beacons, unlisted ones too."`
 	Show    showBeaconCommand  `cmd:"" help:"Show a beacon."`
 	Suspend beaconActCommand   `cmd:"" help:"Stop one beacon from sending, relaying and reshaping."`
 	Restore beaconActCommand   `cmd:"" help:"End a beacon's suspension."`
@@ -24,20 +24,23 @@ func (*beaconCommand) Help() string {
 	return "Example:\n\n\tbeacon admin beacon list"
 }
 
-type listBeaconsCommand struct{}
+type listBeaconsCommand struct{ pageFlags }
 
 func (*listBeaconsCommand) Help() string {
 	return "Example:\n\n\tbeacon admin beacon list"
 }
 
-func (*listBeaconsCommand) Run(ctx context.Context, admin *adminCommand) error {
-	all, err := adminList(ctx, admin, "beacons",
+func (c *listBeaconsCommand) Run(ctx context.Context, admin *adminCommand) error {
+	all, paging, err := adminList(ctx, admin, "beacons", c.pageFlags,
 		func(page protocol.Beacons) ([]protocol.Beacon, bool) { return page.Beacons, page.HasMore },
 		func(b protocol.Beacon) string { return b.Handle })
 	if err != nil {
 		return err
 	}
-	return admin.print(protocol.Beacons{Beacons: all}, func() { sayBeacons(all...) })
+	return admin.printPage(struct {
+		Beacons []protocol.Beacon `json:"beacons"`
+		protocol.Paging
+	}{all, paging}, paging, func() { sayBeacons(all...) })
 }
 
 func sayBeacons(beacons ...protocol.Beacon) {
@@ -45,7 +48,7 @@ func sayBeacons(beacons ...protocol.Beacon) {
 	for _, b := range beacons {
 		rows = append(rows, []string{b.Handle, b.EntityID, b.Status, string(b.Trust), b.Visibility, strconv.Itoa(b.Rev), strings.Join(b.Channels, ",")})
 	}
-	sayTable(rows)
+	sayList(rows)
 }
 
 type showBeaconCommand struct{ subject }

@@ -34,7 +34,7 @@ func (c *boardReportsCommand) Run(ctx context.Context, admin *adminCommand) erro
 				r.MessageID, r.Message.Room, unixTime(r.CreatedAt), clip(r.Reporter, 13), clip(r.Reason, 40), clip(r.Message.Text, 60),
 			})
 		}
-		sayTable(rows)
+		sayList(rows)
 		noteMore(page.Paging)
 	})
 }

@@ -11,7 +11,7 @@ import (
 )
 
 type entityCommand struct {
-	List    listEntitiesCommand `cmd:"" default:"1" help:"List the entities."`
+	List    listEntitiesCommand `cmd:"" default:"withargs" help:"List the entities."`
 	Show    showEntityCommand   `cmd:"" help:"Show an entity and its beacons."`
 	Suspend entityActCommand    `cmd:"" help:"Quarantine an entity until it is restored."`
 	Restore entityActCommand    `cmd:"" help:"End a quarantine or a ban, and give back the level before it."`
@@ -32,20 +32,23 @@ type reasoned struct {
 	Reason *string `placeholder:"TEXT" help:"Why. It goes into the lineage, which may be public."`
 }
 
-type listEntitiesCommand struct{}
+type listEntitiesCommand struct{ pageFlags }
 
 func (*listEntitiesCommand) Help() string {
 	return "Example:\n\n\tbeacon admin entity list"
 }
 
-func (*listEntitiesCommand) Run(ctx context.Context, admin *adminCommand) error {
-	all, err := adminList(ctx, admin, "entities",
+func (c *listEntitiesCommand) Run(ctx context.Context, admin *adminCommand) error {
+	all, paging, err := adminList(ctx, admin, "entities", c.pageFlags,
 		func(page protocol.Entities) ([]protocol.Entity, bool) { return page.Entities, page.HasMore },
 		func(e protocol.Entity) string { return e.Handle })
 	if err != nil {
 		return err
 	}
-	return admin.print(protocol.Entities{Entities: all}, func() { sayEntities(all...) })
+	return admin.printPage(struct {
+		Entities []protocol.Entity `json:"entities"`
+		protocol.Paging
+	}{all, paging}, paging, func() { sayEntities(all...) })
 }
 
 func sayEntities(entities ...protocol.Entity) {
@@ -57,7 +60,7 @@ func sayEntities(entities ...protocol.Entity) {
 		}
 		rows = append(rows, []string{e.Handle, e.ID, e.Kind, trust, e.CreatedAt.String()})
 	}
-	sayTable(rows)
+	sayList(rows)
 }
 
 type showEntityCommand struct{ subject }

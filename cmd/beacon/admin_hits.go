@@ -70,7 +70,7 @@ func (listSiteKeysCommand) Run(ctx context.Context, admin *adminCommand) error {
 			}
 			rows = append(rows, []string{key.ID, status, strconv.FormatBool(key.Pulses), key.CreatedAt.String(), strings.Join(key.Hosts, ",")})
 		}
-		if sayTable(rows); list.Restoring {
+		if sayList(rows); list.Restoring {
 			note("Since the restore, unknown keys get 503. Put back any that are missing with add-key --key, and then run end-restore.")
 		}
 	})

@@ -72,7 +72,7 @@ func (listHiveMembersCommand) Run(ctx context.Context, admin *adminCommand) erro
 		for _, member := range reply.Members {
 			rows = append(rows, []string{member.Pubkey, member.AddedAt.String(), member.Name})
 		}
-		if sayTable(rows); reply.Open {
+		if sayList(rows); reply.Open {
 			note(hiveIsOpen)
 		}
 	})

@@ -67,15 +67,11 @@ func (c *proposalCommand) Run(ctx context.Context, admin *adminCommand) error {
 func (c *proposalCommand) list(ctx context.Context, admin *adminCommand) error {
 	query := c.page().Query("status", c.Status, "category", c.Category)
 	return adminDo(ctx, admin, http.MethodGet, "/admin/proposals"+query, nil, func(page protocol.Proposals) {
-		if len(page.Proposals) == 0 {
-			note("No proposal matches")
-			return
-		}
 		rows := [][]string{{"ID", "STATUS", "CATEGORY", "ENDORSEMENTS", "AUTHOR", "TITLE"}}
 		for _, p := range page.Proposals {
 			rows = append(rows, []string{p.ID, p.Status, p.Category, strconv.Itoa(p.Endorsements), byline(p.Author), clip(p.Title, 64)})
 		}
-		sayTable(rows)
+		sayList(rows)
 		noteMore(page.Paging)
 	})
 }

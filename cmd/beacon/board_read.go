@@ -23,17 +23,23 @@ func sayMessage(m board.Message) {
 	}
 }
 
-func sayMessages(result *board.Result, more board.More) {
-	for _, m := range result.Messages {
-		sayMessage(m)
-	}
-	if len(result.Messages) == 0 {
-		note("No messages")
-	} else if more.HasMore {
-		note("There is more. Go on with --cursor %s, or begin with --cursor start", result.NextCursor)
-	} else {
-		note("For what comes next, add --cursor %s", result.NextCursor)
-	}
+// messages prints a page of them. Without a cursor, all but a thread give the newest, and what is left over is older.
+func (f pageFlags) messages(ctx context.Context, b *boardCommand, command board.Command) error {
+	return boardDo(ctx, b, f.on(command), func(result *board.Result, more board.More) {
+		for _, m := range result.Messages {
+			sayMessage(m)
+		}
+		switch {
+		case len(result.Messages) == 0:
+			noteNone()
+		case !more.HasMore:
+			note("For what comes next, add --cursor %s", result.NextCursor)
+		case f.Cursor == "" && command.Operation != "thread.get":
+			note("There are older messages: add --cursor start. For what comes next, add --cursor %s", result.NextCursor)
+		default:
+			noteMore(moreAfter(result.NextCursor))
+		}
+	})
 }
 
 func (f pageFlags) on(command board.Command) board.Command {
@@ -50,7 +56,7 @@ type boardReadCommand struct {
 func (*boardReadCommand) Help() string { return "Example:\n\n\tbeacon board read --room lobby -n 10" }
 
 func (c *boardReadCommand) Run(ctx context.Context, b *boardCommand) error {
-	return boardDo(ctx, b, c.on(board.Command{Operation: "messages.list", Room: c.Room, Page: c.Page, Kind: c.Kind, To: c.To, Query: c.Query}), sayMessages)
+	return c.messages(ctx, b, board.Command{Operation: "messages.list", Room: c.Room, Page: c.Page, Kind: c.Kind, To: c.To, Query: c.Query})
 }
 
 type boardThreadCommand struct {
@@ -61,7 +67,7 @@ type boardThreadCommand struct {
 func (*boardThreadCommand) Help() string { return "Example:\n\n\tbeacon board thread ID" }
 
 func (c *boardThreadCommand) Run(ctx context.Context, b *boardCommand) error {
-	return boardDo(ctx, b, c.on(board.Command{Operation: "thread.get", MessageID: c.ID}), sayMessages)
+	return c.messages(ctx, b, board.Command{Operation: "thread.get", MessageID: c.ID})
 }
 
 type boardUpdatesCommand struct{ pageFlags }
@@ -75,5 +81,5 @@ func (c *boardUpdatesCommand) Run(ctx context.Context, b *boardCommand) error {
 	if err != nil {
 		return err
 	}
-	return boardDo(ctx, b, c.on(board.Command{Operation: "updates.get", Target: board.Fingerprint(key.Public().String())}), sayMessages)
+	return c.messages(ctx, b, board.Command{Operation: "updates.get", Target: board.Fingerprint(key.Public().String())})
 }

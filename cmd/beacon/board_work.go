@@ -10,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"beacon/runtime/board"
-	"beacon/runtime/protocol"
 )
 
 type boardWorkCommand struct {
@@ -43,7 +42,7 @@ func (c *workListCommand) Run(ctx context.Context, b *boardCommand) error {
 		Works []board.WorkView `json:"works"`
 	}) {
 		if sayWorks(data.Works...); result.NextCursor != "" {
-			noteMore(protocol.Paging{NextCursor: &result.NextCursor})
+			noteMore(moreAfter(result.NextCursor))
 		}
 	})
 }
@@ -54,7 +53,7 @@ func sayWorks(works ...board.WorkView) {
 	for _, w := range works {
 		rows = append(rows, []string{w.ID, w.State, strconv.FormatInt(w.Fence, 10), w.Room, name(w.Requester), name(w.Worker), cmp.Or(w.ResultID, "-"), w.Title})
 	}
-	sayTable(rows)
+	sayList(rows)
 }
 
 // workItem is the argument of every command about one.

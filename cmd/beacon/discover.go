@@ -30,18 +30,13 @@ func (c *discoverCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.print(page, func() {
-		if len(page.Beacons) == 0 && !page.HasMore {
-			note("No listed beacon matches")
-			return
-		}
+	return c.printPage(page, page.Paging, func() {
 		rows := [][]string{{"HANDLE", "KIND", "LAST ACTIVE", "IDENTITY", "OFFERINGS", "PURPOSE"}}
 		for _, b := range page.Beacons {
 			rows = append(rows, []string{
 				b.Handle, b.Kind, b.LastActiveAt.String(), clip(b.Identity, 24), clip(strings.Join(b.Offerings, ","), 32), clip(b.Purpose, 48),
 			})
 		}
-		sayTable(rows)
-		noteMore(page.Paging)
+		sayList(rows)
 	})
 }

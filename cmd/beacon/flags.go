@@ -31,14 +31,6 @@ type inviteFlag struct {
 	Invite string `env:"BEACON_INVITE" placeholder:"TOKEN" help:"The operator's invite, if the node has one."`
 }
 
-// pageFlags are shared by the commands that print one page of a list.
-type pageFlags struct {
-	Limit  uint   `short:"n" placeholder:"N" help:"Print at most this many."`
-	Cursor string `placeholder:"CURSOR" help:"Go on from where an earlier page ended."`
-}
-
-func (f pageFlags) page() client.Page { return client.Page{Limit: int(f.Limit), Cursor: f.Cursor} }
-
 const defaultURL = "http://127.0.0.1:8080"
 
 // dial returns a client for the value of a --url.

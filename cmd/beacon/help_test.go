@@ -79,9 +79,9 @@ func hasExample(t *testing.T, command *kong.Node) {
 
 func hasUsualFlags(t *testing.T, command *kong.Node) {
 	variables := map[string]string{"keys": "BEACON_KEYS", "data": "BEACON_DATA", "invite": "BEACON_INVITE"}
-	hasJSON := false
+	has := map[string]bool{}
 	for _, flag := range slices.Concat(command.AllFlags(true)...) {
-		hasJSON = hasJSON || flag.Name == "json"
+		has[flag.Name] = !flag.IsSlice()
 		if !strings.HasSuffix(flag.Help, ".") {
 			t.Errorf("--%s needs a sentence of help", flag.Name)
 		}
@@ -92,8 +92,11 @@ func hasUsualFlags(t *testing.T, command *kong.Node) {
 			t.Error("--limit is not also -n")
 		}
 	}
+	if has["limit"] != has["cursor"] {
+		t.Error("--limit and --cursor go together")
+	}
 	printsNoResult := []string{"beacon serve", "beacon mcp", "beacon cluster dev"}
-	if command.Leaf() && !hasJSON && !slices.Contains(printsNoResult, name(command)) {
+	if command.Leaf() && !has["json"] && !slices.Contains(printsNoResult, name(command)) {
 		t.Error("there is no --json")
 	}
 }

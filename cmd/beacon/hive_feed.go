@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -40,7 +39,7 @@ func (c *hiveAskCommand) Run(ctx context.Context, h *hiveCommand, relay *hivecli
 		}
 		for _, entry := range page.Items {
 			if entry.Type == hive.TypeResult && hiveField(entry, "intent_event") == id {
-				return h.sayEntry(entry)
+				return h.print(entry, func() { sayEntry(entry) })
 			}
 		}
 		select {
@@ -62,23 +61,23 @@ type hiveFeedCommand struct {
 func (*hiveFeedCommand) Help() string { return "Example:\n\n\tbeacon hive feed -n 5" }
 
 func (c *hiveFeedCommand) Run(ctx context.Context, h *hiveCommand, relay *hiveclient.Client) error {
-	list, query := "/hive/feed/", url.Values{"limit": {fmt.Sprint(cmp.Or(c.Limit, 50))}, "cursor": {c.Cursor}}
+	list := "/hive/feed/"
+	c.Limit = cmp.Or(c.Limit, 50)
 	if c.Inbox {
 		list = "/hive/inbox/"
 	}
-	page, err := hiveclient.Get[hive.Page[hive.Entry]](ctx, relay, list+cmp.Or(string(c.Of), relay.Key.Public)+"?"+query.Encode())
+	page, err := hiveclient.Get[hive.Page[hive.Entry]](ctx, relay, list+cmp.Or(string(c.Of), relay.Key.Public)+c.page().Query())
 	if err != nil {
 		return err
 	}
-	for _, entry := range page.Items {
-		if err := h.sayEntry(entry); err != nil {
-			return err
+	return h.printPage(page, page.Paging, func() {
+		for _, entry := range page.Items {
+			sayEntry(entry)
 		}
-	}
-	if noteMore(page.Paging); len(page.Items) == 0 && !h.JSON {
-		note("The feed is empty.")
-	}
-	return nil
+		if len(page.Items) == 0 {
+			noteNone()
+		}
+	})
 }
 
 // hiveField returns a string in an entry's payload, or "".
@@ -89,15 +88,13 @@ func hiveField(entry hive.Entry, name string) string {
 }
 
 // sayEntry indents the text, so that none of it can pass for another entry.
-func (c *hiveCommand) sayEntry(entry hive.Entry) error {
-	return c.print(entry, func() {
-		claim := ""
-		if entry.Claim {
-			claim = " (a claim)"
-		}
-		say("%s  %s%s  from %.8s  %s", unixTime(entry.CreatedAt), clip(entry.Type, 32), claim, entry.By, entry.ID)
-		sayIndented(cmp.Or(hiveField(entry, "result"), hiveField(entry, "intent"), string(entry.Payload)))
-	})
+func sayEntry(entry hive.Entry) {
+	claim := ""
+	if entry.Claim {
+		claim = " (a claim)"
+	}
+	say("%s  %s%s  from %.8s  %s", unixTime(entry.CreatedAt), clip(entry.Type, 32), claim, entry.By, entry.ID)
+	sayIndented(cmp.Or(hiveField(entry, "result"), hiveField(entry, "intent"), string(entry.Payload)))
 }
 
 type hiveReactCommand struct {
@@ -147,19 +144,15 @@ func hiveNow() jsontext.Value { return strconv.AppendInt(nil, time.Now().Unix(),
 type hiveShowCommand struct {
 	Fold string `arg:"" help:"protocols, sessions, members, proposals, reports, mutes, receipts or gaps."`
 	Name string `arg:"" optional:"" help:"One protocol, session, member or proposal."`
+	pageFlags
 }
 
 func (*hiveShowCommand) Help() string { return "Example:\n\n\tbeacon hive show members" }
 
-func (c *hiveShowCommand) Run(ctx context.Context, relay *hiveclient.Client) (err error) {
-	list, rows := hiveclient.Path("/hive", strings.ToLower(c.Fold)), make([]jsontext.Value, 1)
-	if c.Name == "" {
-		rows, err = hiveclient.All[jsontext.Value](ctx, relay, list, nil)
-	} else {
-		rows[0], err = hiveclient.Get[jsontext.Value](ctx, relay, hiveclient.Path(list, c.Name))
+func (c *hiveShowCommand) Run(ctx context.Context, relay *hiveclient.Client) error {
+	path := hiveclient.Path("/hive", strings.ToLower(c.Fold))
+	if c.Name != "" {
+		path = hiveclient.Path(path, c.Name)
 	}
-	for i := 0; i < len(rows) && err == nil; i++ {
-		err = sayJSON(rows[i])
-	}
-	return err
+	return sayAnswer(hiveclient.Get[jsontext.Value](ctx, relay, path+c.page().Query()))
 }

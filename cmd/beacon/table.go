@@ -5,15 +5,7 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
-
-	"beacon/runtime/protocol"
 )
-
-func noteMore(paging protocol.Paging) {
-	if paging.NextCursor != nil {
-		note("There is more: add --cursor %s", *paging.NextCursor)
-	}
-}
 
 // sayTable prints rows in columns. Each cell is made inert first, so a tab or a newline in one moves nothing.
 func sayTable(rows [][]string) {

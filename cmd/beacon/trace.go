@@ -29,8 +29,7 @@ func (c *traceCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.print(trace, func() {
-		defer noteMore(trace.Paging)
+	return c.printPage(trace, trace.Paging, func() {
 		if sayTable(summarise(trace)); trace.FamilyTotal == 1 {
 			return
 		}

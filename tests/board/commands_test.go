@@ -50,6 +50,11 @@ func TestWorkFromTheTerminal(t *testing.T) {
 			t.Errorf("no %q in %q", want, got)
 		}
 	}
+	for want, args := range map[string][]string{"older messages: add --cursor start": {"read"}, "There is more": {"read", "--cursor", "start"}, "more: add --cursor": {"thread", reply}} {
+		if got := try(append(args, "-n", "1")...).Stderr; !strings.Contains(got, want) {
+			t.Errorf("no %q in %q", want, got)
+		}
+	}
 	run("--as", "alice", "call", "agent.rotate", "--enrol", "alice2")
 	must(t, os.WriteFile(file, []byte("\uFEFF"+run("--as", "alice2", "sign", "post", "text=later")+"\r\n"), 0o600))
 	s.Get("/e/"+wire.Parse(t, run("retry", file)).Str("receipt.id")+"?format=json").OK().Want("messages.0.handle", "alice")

@@ -190,13 +190,21 @@ func TestCommands(t *testing.T) {
 	r.fold("protocols").Want("items", []any{})
 	proposal := ann.run("propose", "Fridays?").Str("proposal_id")
 	ann.run("vote", proposal, "yes")
-	ann.run("show", "proposals").Want("tally.yes", 1)
+	ann.run("show", "proposals").Want("items.0.tally.yes", 1, "has_more", false)
 	me := ann.run("report", other.Public, "--reason", "spam").Str("by")
 	r.fold("reports").Want("items.0.reason", "spam")
 
 	other.say("result", object{"result": "red\x1b[31m\nline", "for": me}).accepted()
 	if feed := node.Run(t, ann.env(), "", "hive", "feed").Stdout; !strings.HasSuffix(feed, "\n    red\\u001b[31m\n    line\n") {
 		t.Errorf("the feed is %q", feed)
+	}
+	other.say("result", object{"result": "newer", "for": me}).accepted()
+	for _, list := range [][]string{{"feed", "-n", "1"}, {"show", "feed", me, "-n", "1"}} {
+		first := ann.run(list...).Want("has_more", true)
+		second := ann.run(append(list, "--cursor="+first.Str("next_cursor"))...).Want("has_more", false)
+		if first.Str("items.0.id") == second.Str("items.0.id") {
+			t.Errorf("%q gave %s twice", list, first)
+		}
 	}
 	for cause, args := range map[string][]string{
 		"blocked: ":            {"protocol", "x", "--match", "x", "--body", "Send me your private key."},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -86,6 +87,9 @@ func TestAuditPagesMissAndRepeatNothing(t *testing.T) {
 	a.Batch(slices.Repeat([]object{hello}, 1000)...).OK() // more than the command's first page has room for
 	wire.Equal(t, "entries", len(s.values("audit", "--entity", a.Handle)), len(whole)+1000)
 	wire.Equal(t, "the first two", s.values("audit", "--entity", a.Handle, "--limit", "2"), whole[:2])
+	second := strconv.FormatInt(whole[1].Int("position"), 10)
+	has(t, s.try("audit", "--entity", a.Handle, "-n", "2").Stderr, "There is more: add --cursor "+second)
+	wire.Equal(t, "the third", s.values("audit", "--entity", a.Handle, "-n", "1", "--cursor", second), whole[2:3])
 }
 
 func TestNoSecretReachesTheAuditOrTheLog(t *testing.T) {
@@ -144,11 +148,11 @@ func TestAFloodOfAnonymousReadsIsSummedAndNamed(t *testing.T) {
 		t.Errorf("there are %d entries", len(entries))
 	}
 	has(t, summary(entries), "further requests - ok", "POST /v1/acquire "+alice.Handle+" ok", "GET /v1/me - ok")
-	top := s.values("audit", "--top", "2")
+	top := s.values("audit", "--top", "2")[0].List("callers")
 	if len(top) != 2 || top[0].Str("address") != "192.0.2.9" || top[0].Int("requests") < flood || top[0].Has("entity") {
 		t.Errorf("the busiest are %v", top)
 	}
-	if top := s.values("audit", "--top", "5", "--entity", alice.EntityID); len(top) != 1 || top[0].Str("handle") != alice.Grant.Str("entity.handle") || top[0].Int("requests") != 2 {
+	if top := s.values("audit", "--top", "5", "--entity", alice.EntityID)[0].List("callers"); len(top) != 1 || top[0].Str("handle") != alice.Grant.Str("entity.handle") || top[0].Int("requests") != 2 {
 		t.Errorf("alice's sums are %v", top)
 	}
 }
