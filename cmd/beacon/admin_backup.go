@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 
 	"beacon/persistence/backup"
@@ -22,7 +20,7 @@ func (*backupCommand) Help() string {
 }
 
 func (c *backupCommand) Run(ctx context.Context, admin *adminCommand) error {
-	if _, err := os.Lstat(c.File); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Lstat(c.File); err == nil {
 		return fmt.Errorf("%s is there already, and a backup replaces nothing", c.File)
 	}
 	node, err := admin.client()
@@ -42,7 +40,7 @@ func (c *backupCommand) Run(ctx context.Context, admin *adminCommand) error {
 		return err
 	})
 	if copied.clear(); err != nil {
-		return err
+		return fmt.Errorf("cannot back up to %s: %w", c.File, err)
 	}
 	return admin.print(struct {
 		File  string `json:"file"`

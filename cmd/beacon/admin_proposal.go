@@ -43,6 +43,8 @@ func (c *proposalCommand) Validate() error {
 		return errors.New("expected list, show ID, or set ID STATUS")
 	case c.Note != "" && len(words) != 2:
 		return errors.New("--note goes with ID STATUS")
+	case c.pageFlags != (pageFlags{}) && len(words) == 2:
+		return errors.New("--limit and --cursor go with list or show")
 	case c.Status+c.Category != "" && len(words) != 0:
 		return errors.New("--status and --category go with list; to set a status, give ID STATUS")
 	}

@@ -27,7 +27,7 @@ func (f *boardFields) seal(ctx context.Context, b *boardCommand) (*board.Command
 			return nil, misuse{fmt.Errorf("%q is not NAME=VALUE", field)}
 		}
 		if err := command.Set(name, value); err != nil {
-			return nil, err
+			return nil, misuse{err}
 		}
 	}
 	return command, b.seal(ctx, command, f.Enrol)

@@ -51,7 +51,7 @@ func (c *hiveBeeCommand) Run(ctx context.Context, h *hiveCommand) error {
 		return err
 	}
 	if config.Owner == relay.Key.Public {
-		return errors.New("a bee needs a key other than its owner's; give it another --name")
+		return misuse{errors.New("a bee needs a key other than its owner's; give it another --name")}
 	}
 	// The memory is for one community, which its relay's key names at any address.
 	about, err := hiveclient.Get[hive.Information](ctx, relay, "/")

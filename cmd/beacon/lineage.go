@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"beacon/runtime/canon"
 	"beacon/runtime/lineage"
@@ -16,6 +17,13 @@ type lineageCommand struct {
 
 func (*lineageCommand) Help() string {
 	return "With --json it prints what `beacon verify` checks. Example:\n\n\tbeacon lineage alice --json > alice.json"
+}
+
+func (c *lineageCommand) Validate() error {
+	if c.Full && !c.JSON {
+		return errors.New("--full goes with --json")
+	}
+	return nil
 }
 
 func (c *lineageCommand) Run(ctx context.Context) error {

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,6 +87,9 @@ func main() {
 	}
 	dropEmptyVariables()
 	command, err := newParser(args[0]).Parse(args)
+	if err == nil {
+		err = refuseEmpty(command)
+	}
 	if err != nil {
 		report(fmt.Errorf("%w (see --help)", err))
 		os.Exit(misused)
@@ -93,13 +97,23 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills
 	command.BindTo(ctx, (*context.Context)(nil))
-	if err := command.Run(); err != nil {
+	if err := cmp.Or(command.Run(), stdout.err()); err != nil {
 		report(err)
 		if _, mistake := errors.AsType[misuse](err); mistake {
 			os.Exit(misused)
 		}
 		os.Exit(failed)
 	}
+}
+
+// refuseEmpty names an argument that an unset shell variable left empty. In a URL it would lead to another route.
+func refuseEmpty(command *kong.Context) error {
+	for _, step := range command.Path {
+		if arg := step.Positional; arg != nil && arg.Required && arg.Target.Kind() == reflect.String && arg.Target.IsZero() {
+			return fmt.Errorf("<%s> is empty", arg.Name)
+		}
+	}
+	return nil
 }
 
 // dropEmptyVariables keeps a blank line such as BEACON_MIN_FREE= in an environment file from replacing a default.

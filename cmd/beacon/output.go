@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 	"unicode/utf16"
@@ -35,8 +37,23 @@ func appendInert(dst, text []byte) []byte {
 
 func inert(text string) string { return string(appendInert(nil, []byte(text))) }
 
+// stdout remembers a write that failed, so that a command whose result was lost does not exit with 0.
+var stdout output
+
+type output struct{ failure atomic.Pointer[error] }
+
+func (o *output) Write(p []byte) (int, error) {
+	n, err := os.Stdout.Write(p)
+	if err != nil {
+		o.failure.Store(new(err))
+	}
+	return n, err
+}
+
+func (o *output) err() error { return *cmp.Or(o.failure.Load(), new(error)) }
+
 // say prints one line of results.
-func say(format string, args ...any) { fmt.Println(inert(fmt.Sprintf(format, args...))) }
+func say(format string, args ...any) { fmt.Fprintln(&stdout, inert(fmt.Sprintf(format, args...))) }
 
 // note prints one line that is not a result.
 func note(format string, args ...any) { fmt.Fprintln(os.Stderr, inert(fmt.Sprintf(format, args...))) }
@@ -45,7 +62,7 @@ func note(format string, args ...any) { fmt.Fprintln(os.Stderr, inert(fmt.Sprint
 func sayJSON(value any) error {
 	encoded, err := json.Marshal(value)
 	if err == nil {
-		_, err = os.Stdout.Write(append(appendInert(nil, encoded), '\n'))
+		_, err = stdout.Write(append(appendInert(nil, encoded), '\n'))
 	}
 	return err
 }

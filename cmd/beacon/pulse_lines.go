@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -87,7 +86,7 @@ func (r *lineResults) add(line int, reply client.Reply, err error) {
 		return
 	}
 	if r.sent++; r.json {
-		_, _ = os.Stdout.Write(append(appendInert(nil, reply), '\n'))
+		_, _ = stdout.Write(append(appendInert(nil, reply), '\n'))
 	}
 }
 

@@ -2,21 +2,20 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"text/tabwriter"
 )
 
 // sayTable prints rows in columns. Each cell is made inert first, so a tab or a newline in one moves nothing.
 func sayTable(rows [][]string) {
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := tabwriter.NewWriter(&stdout, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i := range row {
 			row[i] = inert(row[i])
 		}
 		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
-	_ = table.Flush() // as say does
+	_ = table.Flush() // stdout remembers
 }
 
 // clip shortens a text to fit a column.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -20,6 +21,8 @@ func TestAMistakeInTheCommandLineExitsWith2(t *testing.T) {
 		"pulse no/good --kind k":            "handle",
 		"tail nowhere:x":                    "topic",
 		"board call post text":              "NAME=VALUE",
+		"board call post colour=red":        "colour",
+		"lineage alice --full":              "--json",
 		"board sign post":                   "--as",
 		"hive key --as no/good":             "name",
 	} {
@@ -27,11 +30,23 @@ func TestAMistakeInTheCommandLineExitsWith2(t *testing.T) {
 		failed(t, result, cause)
 		wire.Equal(t, "the exit code of "+command, result.Code, 2)
 	}
+	failed(t, u.try("", "lineage", ""), "<beacon> is empty")
 	for _, command := range []string{"discover", "bench", "board read"} {
 		result := node.Run(t, nil, "", append(strings.Fields(command), "--url", "ftp://127.0.0.1")...)
 		failed(t, result, "not an http")
 		wire.Equal(t, "the exit code of "+command, result.Code, 2)
 	}
+}
+
+func TestAResultThatCannotBeWrittenIsAFailure(t *testing.T) {
+	t.Parallel()
+	readOnly, err := os.Open(os.DevNull)
+	check(t, err)
+	defer readOnly.Close()
+	command := node.Command(t.Context(), nil, "version")
+	command.Stdout = readOnly
+	_ = command.Run()
+	wire.Equal(t, "the exit code", command.ProcessState.ExitCode(), 1)
 }
 
 func TestAdminNamesTheFlagOfAProtocolThatIsOff(t *testing.T) {
