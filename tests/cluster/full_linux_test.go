@@ -27,7 +27,8 @@ func TestAFullNodeGivesUpTheLeadershipAndTheLog(t *testing.T) {
 	if err := os.WriteFile(filler, make([]byte, 36<<20), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	node.Eventually(t, "/readyz to name the cause", func() bool { return strings.Contains(b.At(full.URL).Get("/readyz").Body, "--min-free") })
+	node.Eventually(t, "the node to withdraw", func() bool { return strings.Contains(full.Output(), "is out of the cluster") })
+	wantSaid(t, b.At(full.URL).Get("/readyz").Body, "--min-free")
 	wantSaid(t, full.Output(), "handed the leadership over")
 	kept := send(t, b, 1)
 	b.Via(full.URL).Pulse(object{"kind": "late"}).Refused(http.StatusServiceUnavailable, "unavailable")

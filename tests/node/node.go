@@ -1,7 +1,6 @@
 package node
 
 import (
-	"bytes"
 	"context"
 	"os"
 	"os/exec"
@@ -9,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 )
@@ -23,7 +21,7 @@ type Node struct {
 	args    []string
 	command *exec.Cmd
 	exited  chan struct{}
-	output  output
+	output  *os.File // not a pipe, so what the node printed before a reply can be read after it
 }
 
 // Start runs a node on a new folder, with further flags. With FOLLOWER=1 in the environment that is a follower of a new
@@ -40,8 +38,14 @@ func Start(t testing.TB, args ...string) *Node {
 // StartIn is Start on a given folder.
 func StartIn(t testing.TB, data string, args ...string) *Node {
 	t.Helper()
-	n := &Node{Data: data, t: t, args: args}
+	output, err := os.CreateTemp("", "beacon-output-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	n := &Node{Data: data, t: t, args: args, output: output}
 	t.Cleanup(func() {
+		defer os.Remove(output.Name())
+		defer output.Close()
 		n.Kill()
 		if text := n.Output(); strings.Contains(text, "DATA RACE") || strings.Contains(text, "panic") {
 			t.Errorf("the node said:\n%s", text)
@@ -59,7 +63,7 @@ func (n *Node) start(listen string) {
 	n.t.Helper()
 	earlier := len(n.Output())
 	command := Command(context.Background(), nil, append([]string{"serve", "--listen", listen, "--data", n.Data}, n.args...)...)
-	command.Stdout, command.Stderr = &n.output, &n.output
+	command.Stdout, command.Stderr = n.output, n.output
 	if err := command.Start(); err != nil {
 		n.t.Fatal(err)
 	}
@@ -129,18 +133,9 @@ func (n *Node) PID() int { return n.command.Process.Pid }
 
 // Output is all that the node has printed.
 func (n *Node) Output() string {
-	n.output.mu.Lock()
-	defer n.output.mu.Unlock()
-	return n.output.text.String()
-}
-
-type output struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.text.Write(p)
+	text, err := os.ReadFile(n.output.Name())
+	if err != nil {
+		n.t.Error(err)
+	}
+	return string(text)
 }
