@@ -48,6 +48,8 @@ func (c *mcpCommand) Run(ctx context.Context) error {
 // an agent that has been talked into something must not be able to sign with those.
 const ownMark = ".mcp"
 
+const inboxCursor = ".inbox"
+
 // keyringFor refuses any beacon but the one that the command was started for.
 func (c *mcpCommand) keyringFor(beacon string) (*keyring, error) {
 	if c.Beacon != "" && beacon != c.Beacon {
@@ -73,7 +75,7 @@ func (c *mcpCommand) owner(ctx context.Context, beacon string) (*client.Client, 
 	if err == nil && !c.allows(k, entity) {
 		return nil, "", fmt.Errorf("%s was not acquired by an agent; its owner can lend it by starting this server as: beacon mcp %[1]s", beacon)
 	}
-	return k.Client, k.path(beacon, ".inbox"), err
+	return k.Client, k.path(beacon, inboxCursor), err
 }
 
 // acquire is reached only for a beacon that owner allows, or that has no key.
@@ -85,8 +87,12 @@ func (c *mcpCommand) acquire(ctx context.Context, handle string, shape mcp.Shape
 	if _, err := k.locate(ctx, handle); err != nil {
 		return err
 	}
+	// The cursor comes first, since the node's reply may be lost and the next acquire finds the beacon there.
+	if err := errors.Join(os.MkdirAll(k.dir, 0o700), k.save(handle, inboxCursor, "0")); err != nil {
+		return err
+	}
 	if _, err := os.Stat(k.path(handle, ".key")); errors.Is(err, fs.ErrNotExist) && c.Beacon == "" {
-		if err := errors.Join(os.MkdirAll(k.dir, 0o700), k.save(handle, ownMark, "")); err != nil {
+		if err := k.save(handle, ownMark, ""); err != nil {
 			return err
 		}
 	}

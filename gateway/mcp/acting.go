@@ -42,7 +42,7 @@ func (s *server) acquire(ctx context.Context, in *acquireArguments) (*result, er
 	if err := protocol.CheckHandle("handle", who.Beacon); err != nil {
 		return nil, err
 	}
-	o, b, err := s.own(ctx, who)
+	b, err := s.own(ctx, who)
 	// A key without an entity is what a refused acquire leaves, or a node with a new data folder.
 	created := errors.Is(err, ErrNoKey) || protocol.CodeOf(err) == protocol.NotFound
 	if created {
@@ -50,14 +50,11 @@ func (s *server) acquire(ctx context.Context, in *acquireArguments) (*result, er
 		delete(s.owners, who.Beacon)
 		s.mu.Unlock()
 		if err = s.Acquire(ctx, who.Beacon, in.Shape); err == nil {
-			o, b, err = s.own(ctx, who)
+			b, err = s.own(ctx, who)
 		}
 	}
 	if err != nil {
 		return nil, unsure(err, "Calling acquire again is safe.")
-	}
-	if created {
-		o.cursor.move(0)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -66,13 +63,12 @@ func (s *server) acquire(ctx context.Context, in *acquireArguments) (*result, er
 }
 
 // own returns a beacon if the node agrees that it is the agent's.
-func (s *server) own(ctx context.Context, who acting) (*owner, *protocol.Beacon, error) {
+func (s *server) own(ctx context.Context, who acting) (*protocol.Beacon, error) {
 	o, err := s.owner(ctx, who)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	b, err := o.Own(ctx, o.handle)
-	return o, b, err
+	return o.Own(ctx, o.handle)
 }
 
 type pulseArguments struct {

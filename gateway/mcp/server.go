@@ -27,7 +27,7 @@ type Config struct {
 	Stranger *client.Client
 	// Owner returns a client with a beacon's keys and the file for its inbox's cursor, or ErrNoKey.
 	Owner func(ctx context.Context, beacon string) (c *client.Client, cursorFile string, err error)
-	// Acquire makes a key and an entity with one beacon, for which Owner then works.
+	// Acquire makes a key and an entity with one beacon, for which Owner then works and has a cursor of 0.
 	Acquire func(ctx context.Context, handle string, shape Shape) error
 }
 
