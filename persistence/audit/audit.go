@@ -68,8 +68,11 @@ func Read(view *store.View, q Query) (*protocol.AuditPage, error) {
 			return nil, err
 		}
 	}
-	r.page.Entries = slices.DeleteFunc(r.page.Entries, func(e protocol.AuditEntry) bool { return e.Position > r.Until })
 	slices.SortStableFunc(r.page.Entries, func(a, b protocol.AuditEntry) int { return cmp.Compare(a.Position, b.Position) })
+	if len(r.page.Entries) > q.Limit { // one more stays only if it shares the last one's position
+		r.Until = min(r.Until, r.page.Entries[q.Limit-1].Position)
+	}
+	r.page.Entries = slices.DeleteFunc(r.page.Entries, func(e protocol.AuditEntry) bool { return e.Position > r.Until })
 	r.page.Next, r.page.HasMore = r.Until, r.Until < q.Until
 	return &r.page, nil
 }

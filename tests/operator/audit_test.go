@@ -80,7 +80,11 @@ func TestAuditPagesMissAndRepeatNothing(t *testing.T) {
 		var paged []wire.Value
 		for after, more := int64(0), true; more; {
 			page := s.Bearer(s.token).Get(fmt.Sprintf("/admin/audit?entity=%s&limit=%d&after=%d", a.Handle, limit, after)).OK()
-			paged, after, more = append(paged, page.List("entries")...), page.Int("next"), page.Is("has_more", true)
+			entries := page.List("entries")
+			if len(entries) > limit && entries[len(entries)-1].Int("position") != entries[limit-1].Int("position") {
+				t.Errorf("a page of %d has %d entries", limit, len(entries))
+			}
+			paged, after, more = append(paged, entries...), page.Int("next"), page.Is("has_more", true)
 		}
 		wire.Equal(t, "pages", paged, whole)
 	}
