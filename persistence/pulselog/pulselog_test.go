@@ -81,12 +81,16 @@ func (h *history) pulse(from string) {
 }
 
 func TestReadsAgreeWithAListForEveryTopic(t *testing.T) {
-	for seed := range uint64(3) {
+	for seed := range uint64(4) {
 		s, err := store.Open(t.TempDir())
 		if err != nil {
 			t.Fatal(err)
 		}
 		h := &history{Rand: rand.New(rand.NewPCG(seed, 1)), seq: 1, open: map[[2]string]pulselog.Span{}, lists: map[protocol.Topic][]string{}, seqs: map[protocol.Topic][]uint64{}}
+		for i := range int(seed%2) * 9 * len(handles) { // an inbox with many channels is read in another way
+			idle := pulselog.Span{Channel: fmt.Sprint("idle", i), Handle: handles[i%len(handles)], Ordinal: 1, Start: 1, End: pulselog.Open}
+			h.writes = append(h.writes, idle.Begin()...)
+		}
 		for range 60 {
 			from := h.pick(handles)
 			for range []int{1, 3, 12, 120}[h.IntN(4)] {

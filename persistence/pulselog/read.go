@@ -23,13 +23,34 @@ func ScanRecords(view *store.View, topic protocol.Topic, after uint64, visit fun
 		return err
 	}
 	var u unpacker
-	return eachBlock(view, selection, after+1, false, func(block []byte) (bool, error) {
-		return u.unpack(block, func(r *Record) bool {
+	more, found := true, false
+	read := func(block []byte) (_ bool, err error) {
+		found = false
+		more, err = u.unpack(block, func(r *Record) bool {
 			d, picked := selection.Pick(r)
+			found = found || picked
 			return r.Seq <= after || !picked || visit(r, d)
 		})
-	})
+		return more, err
+	}
+	// The index costs a seek for each channel, so an inbox with many reads straight on until that has wasted as much.
+	if spare := len(selection.Spans) * seekBytes; spare > store.LargeValue {
+		err = view.Scan(store.NewKey(store.Blocks), blockKey(after+1), func(key store.Key, block []byte) (bool, error) {
+			_, err := read(block)
+			if after = key.LastNumber(); !found {
+				spare -= len(block)
+			}
+			return more && spare > 0, err
+		})
+		if err != nil || !more || spare > 0 {
+			return err
+		}
+	}
+	return eachBlock(view, selection, after+1, false, read)
 }
+
+// seekBytes is about how much of a block can be read in the time of one seek.
+const seekBytes = 8 << 10
 
 // Bounds end a page: at Items, or at the item that takes it to Bytes.
 type Bounds struct{ Items, Bytes int }
