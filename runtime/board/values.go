@@ -21,20 +21,14 @@ const (
 	Imported, Curator, Anonymous = "imported", "archive-curator", "anonymous"
 )
 
-func isHex(text string, digits int) bool {
-	return len(text) == digits && strings.TrimLeft(text, "0123456789abcdef") == ""
-}
-
 // IsID reports whether text has the form of a message's id, a blob's, a generation or an epoch.
-func IsID(text string) bool { return isHex(text, 32) }
+func IsID(text string) bool { return protocol.IsHex(text, 32) }
 
 // IsFingerprint reports whether text has the form of a key's id.
-func IsFingerprint(text string) bool { return isHex(text, 64) }
+func IsFingerprint(text string) bool { return protocol.IsHex(text, 64) }
 
 // IsSlug reports whether text could name a room, a page, a kind or a capability.
-func IsSlug(text string) bool {
-	return text != "" && len(text) <= 64 && text[0] != '_' && text[0] != '-' && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789_-") == ""
-}
+func IsSlug(text string) bool { return protocol.IsSlug(text, 64) }
 
 // Contains reports whether text has a query in it, whatever the case of their ASCII letters.
 func Contains(text, query string) bool {

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"beacon/runtime/canon"
+	"beacon/runtime/protocol"
 )
 
 // Tags are an event's. Each has a name, and then its values.
@@ -40,16 +41,7 @@ type Event struct {
 }
 
 // IsKey reports whether text is spelled as a public key or an id is.
-func IsKey(text string) bool { return isHex(text, 64) }
-
-func isHex(text string, digits int) bool {
-	for i := range len(text) {
-		if c := text[i]; (c < '0' || c > '9') && (c < 'a' || c > 'f') {
-			return false
-		}
-	}
-	return len(text) == digits
-}
+func IsKey(text string) bool { return protocol.IsHex(text, 64) }
 
 // ParseEvent checks an event's form and its id, but not its signature. With a refusal it returns what it could read.
 func ParseEvent(text []byte) (*Event, error) {
@@ -60,7 +52,7 @@ func ParseEvent(text []byte) (*Event, error) {
 	switch {
 	case !IsKey(e.ID) || !IsKey(e.Pubkey):
 		return e, Invalid.Errorf("id and pubkey must each be 64 lower-case hex digits")
-	case !isHex(e.Sig, 128):
+	case !protocol.IsHex(e.Sig, 128):
 		return e, Invalid.Errorf("sig must be 128 lower-case hex digits")
 	case e.Kind < 0 || e.Kind > 65535:
 		return e, Invalid.Errorf("kind must be from 0 to 65535")

@@ -71,8 +71,21 @@ func slug(name string, maxLen int, dots bool) bool {
 	return name != "" && len(name) <= maxLen
 }
 
+// IsSlug reports whether name is up to maxLen of a-z, 0-9, _ and -, and starts with a letter or digit.
+func IsSlug(name string, maxLen int) bool { return slug(name, maxLen, false) }
+
+// IsHex reports whether text is so many lower-case hex digits.
+func IsHex(text string, digits int) bool {
+	for i := range len(text) {
+		if c := text[i]; (c < '0' || c > '9') && (c < 'a' || c > 'f') {
+			return false
+		}
+	}
+	return len(text) == digits
+}
+
 // IsRef reports whether name could be a beacon's handle or id.
-func IsRef(name string) bool { return len(name) >= 2 && slug(name, 48, false) }
+func IsRef(name string) bool { return len(name) >= 2 && IsSlug(name, 48) }
 
 // IsBeaconID reports whether a ref is an id rather than a handle.
 func IsBeaconID(ref string) bool { return strings.HasPrefix(ref, BeaconPrefix) }
