@@ -38,17 +38,18 @@ func ParseURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
-// Refusal is a relay's answer other than 200.
+// Refusal is an answer other than 200.
 type Refusal struct {
-	Status int
-	Reason string
+	Status  int
+	Reason  string
+	foreign bool // it is not in a relay's shape, and so may be a proxy's
 }
 
 func (r *Refusal) Error() string { return r.Reason }
 
-// Final reports whether sending the same again is of no use.
+// Final reports whether sending the same again is of no use. Of a proxy's refusals, only that of a size is about the event.
 func (r *Refusal) Final() bool {
-	return r.Status < 500 && r.Status != http.StatusTooManyRequests && r.Status != http.StatusUnauthorized
+	return r.Status == http.StatusRequestEntityTooLarge || !r.foreign && (r.Status == http.StatusBadRequest || r.Status == http.StatusForbidden)
 }
 
 // A proof is for one address, so no redirect is followed.
@@ -75,10 +76,11 @@ func (c *Client) Do(ctx context.Context, method, path string, body []byte, reply
 		return json.UnmarshalRead(text, reply)
 	}
 	var failure hive.Failure
-	if json.UnmarshalRead(text, &failure) != nil || failure.Error == "" {
+	foreign := json.UnmarshalRead(text, &failure) != nil || failure.Error == ""
+	if foreign {
 		failure.Error = fmt.Sprintf("%s answered %s, and not as a Hive relay does; is that the node's --hive address?", c.Base, response.Status)
 	}
-	return &Refusal{response.StatusCode, failure.Error}
+	return &Refusal{response.StatusCode, failure.Error, foreign}
 }
 
 // Get reads one route.
