@@ -3,7 +3,7 @@ package hive
 import (
 	"bytes"
 	"crypto/sha256"
-	"math"
+	"math/big"
 	"regexp"
 	"slices"
 	"strings"
@@ -50,8 +50,7 @@ func (s *Session) Propose(settlement string, offers []Offer) []Payout {
 			return payout
 		}
 	} else if len(offers) > 1 {
-		const millionths = 1e6
-		share = AmountOf(math.Floor(s.Pool.Float()*millionths/float64(len(offers))) / millionths)
+		share = s.Pool.share(len(offers))
 	}
 	for _, offer := range offers {
 		if share.Float() > 0 {
@@ -59,4 +58,16 @@ func (s *Session) Propose(settlement string, offers []Offer) []Payout {
 		}
 	}
 	return payout
+}
+
+// share is one of n equal parts, rounded down to a millionth. In floating point, half of 8.2 would be 4.099999.
+func (a Amount) share(n int) Amount {
+	const million = 1_000_000
+	exact, ok := new(big.Rat).SetString(string(a))
+	if !ok {
+		return ""
+	}
+	exact.Mul(exact, big.NewRat(million, int64(n)))
+	part, _ := exact.SetFrac(new(big.Int).Quo(exact.Num(), exact.Denom()), big.NewInt(million)).Float64()
+	return AmountOf(part)
 }

@@ -133,6 +133,27 @@ func TestTheRelayTakesAnyPayoutThatABeeProposes(t *testing.T) {
 	})
 }
 
+// A settlement repeats the pool as a number, so one that the door refused would be tried for ever.
+func TestAnAmountInAStringAlsoPassesAsANumber(t *testing.T) {
+	for _, pool := range []Amount{"9e99", "1e-99", "100e99", "0.01e-99"} {
+		_, inString := read(keys[0], 0, TypeSession, fields{"session_id": "s", "prompt": "p", "deadline": 1, "quorum": 1, "resolver": keys[0], "pool": string(pool)})
+		_, asNumber := read(keys[0], 0, TypeSettle, fields{"session_id": "s", "status": UnderQuorum, "pool": pool})
+		if (inString == nil) != (asNumber == nil) {
+			t.Errorf("%s in a string gets %v, and as a number %v", pool, inString, asNumber)
+		}
+	}
+}
+
+// In floating point, 8.2 is a little under 8,200,000 millionths.
+func TestASplitIsRoundedDownInDecimal(t *testing.T) {
+	for pool, want := range map[Amount]Amount{"8.2": "4.1", "82e-1": "4.1", "10": "5", "0.000003": "0.000001"} {
+		s := Session{PayoutMode: Split, Pool: pool}
+		if got := s.Propose("", []Offer{{By: keys[0]}, {By: keys[1]}}); !slices.Equal(got, []Payout{{keys[0], want}, {keys[1], want}}) {
+			t.Errorf("%s is split into %v", pool, got)
+		}
+	}
+}
+
 func TestTheWinnerLine(t *testing.T) {
 	s, twin := Session{PayoutMode: Winner, Pool: "5"}, keys[2][:63]+"0"
 	for text, want := range map[string][]Payout{

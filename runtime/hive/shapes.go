@@ -51,6 +51,12 @@ func listOf(element form) form {
 	}}
 }
 
+// isAmount refuses a string such as "100e99", which would not pass when a settlement repeats it as a number.
+func isAmount(value []byte) bool {
+	digits := bytes.Trim(value, `"`)
+	return amountForm.Match(digits) && amountForm.MatchString(string(AmountOf(Amount(digits).Float())))
+}
+
 // IsLabel reports whether text can name something, and so be part of a stored key.
 func IsLabel(text string) bool {
 	return text != "" && len(text) <= 256 && utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
@@ -70,7 +76,7 @@ var (
 	count   = between("a whole number from 0 to 1000000", 1e6, true)
 	truth   = form{"true or false", func(value []byte) bool { return value[0] == 't' || value[0] == 'f' }}
 	list    = form{"an array", canon.IsArray}
-	amount  = form{"a number, 0 or more", func(value []byte) bool { return amountForm.Match(bytes.Trim(value, `"`)) }}
+	amount  = form{"a number, 0 or more", isAmount}
 	payout  = form{`{"to": a public key, "jelly": a number, 0 or more}`, func(value []byte) bool {
 		return pubkey.fits(canon.Member(value, "to")) && amount.fits(canon.Member(value, "jelly"))
 	}}
