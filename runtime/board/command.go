@@ -5,7 +5,6 @@ package board
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"reflect"
@@ -17,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"beacon/runtime/canon"
 	"beacon/runtime/protocol"
 	"beacon/runtime/signing"
 )
@@ -198,18 +198,15 @@ func (c *Command) Sign(service string, now int64, key, enrolled *signing.Key) {
 
 // Fingerprint returns the id of a public key in base64url, or "" if that is not one.
 func Fingerprint(key string) string {
-	raw, err := protocol.Base64.DecodeString(key)
-	if err != nil || len(raw) != 32 || len(key) != protocol.Base64.EncodedLen(32) {
+	raw, decoded := DecodeBase64(key)
+	if !decoded || len(raw) != 32 {
 		return ""
 	}
 	return Hash(raw)
 }
 
 // Hash returns SHA-256 in hex.
-func Hash(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
-}
+func Hash(content []byte) string { return canon.Hash(content) }
 
 // NewID returns 32 random hex digits.
 func NewID() string {

@@ -3,6 +3,7 @@ package hits
 import (
 	"net/netip"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -31,12 +32,7 @@ type Name struct {
 
 // Claims reports whether a reverse DNS name is under one of the provider's suffixes.
 func (p *Provider) Claims(host string) bool {
-	for _, suffix := range p.Suffixes {
-		if strings.HasSuffix(host, suffix) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(p.Suffixes, func(suffix string) bool { return strings.HasSuffix(host, suffix) })
 }
 
 // Judge decides on the claims of one batch.

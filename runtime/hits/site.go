@@ -2,8 +2,6 @@ package hits
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"net"
 	"net/netip"
 	"regexp"
@@ -12,6 +10,7 @@ import (
 
 	"golang.org/x/net/idna"
 
+	"beacon/runtime/canon"
 	"beacon/runtime/protocol"
 )
 
@@ -52,10 +51,7 @@ func (k *Key) Covers(site string) bool {
 }
 
 // HashKey returns what a key is stored under. Its start is the key's id.
-func HashKey(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
-	return hex.EncodeToString(sum[:])
-}
+func HashKey(secret string) string { return canon.Hash([]byte(secret)) }
 
 // KeyIDLength is how much of a key's hash makes its id.
 const KeyIDLength = 12

@@ -58,7 +58,7 @@ func (c Channel) Tags() nostr.Tags { return nostr.Tags{{"h", c.ID}, {"h", c.Name
 
 // Pulses names the Beacon channel that the channel's messages go to.
 func (c Channel) Pulses() string {
-	if name := protocol.Fold(c.Name); slugForm.MatchString(name) {
+	if name := protocol.Fold(c.Name); isSlug(name) {
 		return "hive." + name
 	}
 	return "hive." + c.ID
@@ -138,7 +138,7 @@ func (t *Turn) create(e *nostr.Event) (Channel, []Notice, error) {
 	_, idTaken := FindChannel(t, c.ID)
 	_, nameTaken := FindChannel(t, c.Name)
 	switch {
-	case !slugForm.MatchString(c.ID) || !IsLabel(c.Name) || len(c.About) > 1024:
+	case !isSlug(c.ID) || !IsLabel(c.Name) || len(c.About) > 1024:
 		return c, nil, nostr.Invalid.Errorf("a channel's id must be %s, its name %s, and its about up to 1024 bytes", slug.wanted, label.wanted)
 	case slices.ContainsFunc(e.Tags, func(tag []string) bool { return len(tag) > 1 && tag[0] == "h" && !c.Named(tag[1]) }):
 		return c, nil, nostr.Invalid.Errorf("an event is in one channel, and its h tags name several")

@@ -3,7 +3,6 @@ package hive
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,6 +10,7 @@ import (
 
 	"beacon/runtime/canon"
 	"beacon/runtime/nostr"
+	"beacon/runtime/protocol"
 )
 
 // form is a test of a canonical value, and how to say what it wants.
@@ -62,7 +62,7 @@ func IsLabel(text string) bool {
 	return text != "" && len(text) <= 256 && utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
-var slugForm = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
+func isSlug(text string) bool { return protocol.IsSlug(text, 64) }
 
 var (
 	text    = textual("a string", func(string) bool { return true })
@@ -70,7 +70,7 @@ var (
 	label   = textual("a line of 1 to 256 bytes", IsLabel)
 	rowID   = textual(label.wanted+", other than /", func(s string) bool { return IsLabel(s) && s != "/" }) // which no route could name
 	short   = upTo(256)
-	slug    = textual("1 to 64 of a-z, 0-9, _ and -", slugForm.MatchString)
+	slug    = textual("1 to 64 of a-z, 0-9, _ and -", isSlug)
 	pubkey  = textual("a public key of 64 lower-case hex digits", nostr.IsKey)
 	seconds = between("a time in Unix seconds", 1<<53, false)
 	count   = between("a whole number from 0 to 1000000", 1e6, true)

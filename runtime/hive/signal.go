@@ -15,7 +15,7 @@ func Signal(e *nostr.Event, m *Message, maxBytes int) protocol.Signal {
 	s := protocol.Signal{Kind: "hive-message", Payload: append(make([]byte, 0, len(e.Content)+rest), `{"content":`...)}
 	if m == nil {
 		s.Payload = canon.AppendString(s.Payload, e.Content)
-	} else if s.Payload = append(s.Payload, m.Payload...); slugForm.MatchString(m.Type) {
+	} else if s.Payload = append(s.Payload, m.Payload...); isSlug(m.Type) {
 		s.Kind = m.Type
 	}
 	if len(s.Payload)+rest > maxBytes {

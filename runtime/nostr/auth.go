@@ -2,12 +2,12 @@ package nostr
 
 import (
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/base64"
-	"encoding/hex"
 	"net/url"
 	"strings"
 	"time"
+
+	"beacon/runtime/canon"
 )
 
 // The kinds that prove a key, and are never relayed.
@@ -54,14 +54,9 @@ func (e *Event) proves(kind int, tag string, now time.Time, span time.Duration) 
 	return address, e.Verify()
 }
 
-func bodyHash(body []byte) string {
-	hash := sha256.Sum256(body)
-	return hex.EncodeToString(hash[:])
-}
-
 // Authorization proves a key for one HTTP request (NIP-98).
 func (k *Key) Authorization(now time.Time, method, address string, body []byte) string {
-	tags := Tags{{"u", address}, {"method", method}, {"payload", bodyHash(body)}, {"nonce", rand.Text()}}
+	tags := Tags{{"u", address}, {"method", method}, {"payload", canon.Hash(body)}, {"nonce", rand.Text()}}
 	return "Nostr " + base64.StdEncoding.EncodeToString(k.Sign(now.Unix(), KindHTTPAuth, tags, "").AppendJSON(nil))
 }
 
@@ -86,5 +81,5 @@ func CheckAuthorization(header, method string, now time.Time) (*Event, *url.URL,
 // Covers reports whether a proof is good for a body. One without a payload tag is good for any.
 func (e *Event) Covers(body []byte) bool {
 	hash := e.Tags.Value("payload")
-	return hash == "" || strings.EqualFold(hash, bodyHash(body))
+	return hash == "" || strings.EqualFold(hash, canon.Hash(body))
 }
