@@ -21,9 +21,9 @@ func (s *Server) listBeacons(c *call) error {
 		return err
 	}
 	return s.read(c, func(view *store.View) (any, error) {
-		page := new(protocol.Beacons)
+		page, room := new(protocol.Beacons), pulselog.Bounds{Items: limit, Bytes: s.Limits.Max(protocol.PageBytes)}
 		return page, catalog.ScanBeacons(view, c.Param("after"), func(b *protocol.Beacon) bool {
-			if page.HasMore = len(page.Beacons) == limit; !page.HasMore {
+			if page.HasMore = !room.Take(catalog.Weigh(b)); !page.HasMore {
 				page.Beacons = append(page.Beacons, *s.shown(c, b))
 			}
 			return !page.HasMore

@@ -50,7 +50,7 @@ func (s *Server) findBeacons(c *call, search protocol.Search, size uint64) (*pro
 		if err != nil {
 			return nil, err
 		}
-		if !room.Take(weigh(b)) {
+		if !room.Take(catalog.Weigh(b)) {
 			more = true
 			break
 		}
@@ -60,11 +60,6 @@ func (s *Server) findBeacons(c *call, search protocol.Search, size uint64) (*pro
 	}
 	page.Paging = resumeAt(after, more)
 	return page, nil
-}
-
-// weigh guesses the length of a beacon's JSON.
-func weigh(b *protocol.Beacon) int {
-	return 512 + len(b.Purpose) + len(b.SignalSchema) + len(b.Processors) + len(b.Meta) + 64*(len(b.Offerings)+len(b.Channels)+len(b.Links))
 }
 
 func (s *Server) channels(c *call) error { return c.answer(s.findChannels(c, "", fullPage)) }

@@ -47,7 +47,9 @@ func (s *Server) revisions(view *store.View, b *protocol.Beacon, from, limit int
 			r.Snapshot = nil
 		}
 		page.Revisions, page.HasMore = append(page.Revisions, *r), r.Rev < b.Rev
-		room -= len(r.Snapshot) + len(r.Diff) + len(r.Changes)
+		if room -= len(r.Snapshot) + len(r.Diff) + len(r.Changes); r.Reason != nil {
+			room -= len(*r.Reason)
+		}
 		return len(page.Revisions) < limit && room > 0
 	})
 }

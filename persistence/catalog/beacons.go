@@ -33,6 +33,21 @@ func LoadBeacon(view *store.View, ref string) (*protocol.Beacon, error) {
 	return b, err
 }
 
+// recordBytes is about what an entity or a beacon takes before its owner adds to it.
+const recordBytes = 768
+
+// Weigh guesses the bytes that a beacon takes, in memory or as JSON.
+func Weigh(b *protocol.Beacon) int {
+	bytes := recordBytes + len(b.Identity) + len(b.Purpose) + len(b.Frequency) + len(b.Phase) + len(b.SignalSchema) + len(b.Processors) + len(b.Meta)
+	bytes += 64 * (len(b.Offerings) + len(b.Channels) + len(b.Links))
+	for _, link := range b.Links {
+		for _, kind := range link.Kinds {
+			bytes += 16 + len(kind) // with its string's header
+		}
+	}
+	return bytes
+}
+
 // SaveRevision returns the writes for a revision and for the beacon that it leaves.
 func SaveRevision(r lineage.Reshaped) []store.Write {
 	return []store.Write{

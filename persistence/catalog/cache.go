@@ -31,14 +31,12 @@ func NewCache(s *store.Store) *Cache { return &Cache{store: s} }
 
 // Entity returns an entity by its id, or nil.
 func (c *Cache) Entity(id string) (*Entity, error) {
-	return lookUp(c, &c.entities, id, LoadEntity, func(e *Entity) int { return len(e.Origin) })
+	return lookUp(c, &c.entities, id, LoadEntity, func(e *Entity) int { return recordBytes + len(e.Origin) })
 }
 
 // Beacon returns a beacon by its folded handle or id, or nil.
 func (c *Cache) Beacon(ref string) (*protocol.Beacon, error) {
-	return lookUp(c, &c.beacons, ref, LoadBeacon, func(b *protocol.Beacon) int {
-		return len(b.Purpose) + len(b.SignalSchema) + len(b.Processors) + len(b.Meta) + 64*(len(b.Channels)+len(b.Links))
-	})
+	return lookUp(c, &c.beacons, ref, LoadBeacon, Weigh)
 }
 
 // Sender is Beacon for the sender of a record, which may be the node itself.
@@ -74,7 +72,7 @@ func (c *Cache) Clear() {
 	c.entities, c.beacons = shelf[Entity]{}, shelf[protocol.Beacon]{}
 }
 
-func lookUp[T any](c *Cache, s *shelf[T], key string, load func(*store.View, string) (*T, error), extra func(*T) int) (*T, error) {
+func lookUp[T any](c *Cache, s *shelf[T], key string, load func(*store.View, string) (*T, error), weigh func(*T) int) (*T, error) {
 	c.mu.RLock()
 	record, forgets := s.records[key], c.forgets
 	c.mu.RUnlock()
@@ -92,7 +90,7 @@ func lookUp[T any](c *Cache, s *shelf[T], key string, load func(*store.View, str
 	}
 	if c.forgets == forgets {
 		s.records[key] = record
-		s.bytes += 768 + extra(record)
+		s.bytes += weigh(record)
 	}
 	return record, nil
 }

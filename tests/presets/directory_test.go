@@ -2,6 +2,7 @@ package presets_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -55,6 +56,21 @@ func TestDiscoveryFollowsPublicActivityAndStanding(t *testing.T) {
 	caller.Reshape(object{"visibility": "listed"}).OK()
 	succeed(t, admin(t, n, "trust", relay.Handle, "new"))
 	expect("when back", relay, caller, quiet)
+}
+
+func TestLinkKindsAndReasonsCountTowardsPageBytes(t *testing.T) {
+	n, c := start(t, "--limit", "page_bytes=8000")
+	heavy := object{"links": []object{{"to": "nobody", "kinds": slices.Repeat([]string{strings.Repeat("k", 256)}, 64)}}}
+	first, second := c.Acquire("first", heavy), c.Acquire("second", heavy)
+	wantHandles(t, "discovery", c.Get("/v1/discover").OK().Want("has_more", true).List("beacons"), second)
+	operator := c.Bearer(n.AdminToken())
+	wantHandles(t, "the operator's list", operator.Get("/admin/beacons").OK().List("beacons"), first)
+
+	light := c.Acquire("light", nil)
+	for _, act := range []string{"suspend", "restore"} {
+		operator.Post("/admin/beacons/"+light.Handle+"/"+act, object{"reason": strings.Repeat("r", 8000)}).OK()
+	}
+	wire.Equal(t, "revisions", len(c.Get(light.Path("/lineage")).OK().List("revisions")), 2)
 }
 
 func TestChannelsCountUnlistedMembers(t *testing.T) {
