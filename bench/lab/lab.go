@@ -42,6 +42,19 @@ type Experiment struct {
 	Payload  int // bytes
 }
 
+// A MistakeError says that the settings themselves, and not a file or a node, make no experiment.
+type MistakeError struct{ error }
+
+func (m MistakeError) Unwrap() error { return m.error }
+
+// blame marks an error in planning as a mistake, unless a file may be at fault.
+func (e Experiment) blame(err error) error {
+	if e.Source.File != "" {
+		return err
+	}
+	return MistakeError{err}
+}
+
 // Run makes an experiment. A Result can have problems, which its Err gives.
 func (l Lab) Run(ctx context.Context, e Experiment) (*Result, error) {
 	began := time.Now()
@@ -82,7 +95,10 @@ func (l Lab) Run(ctx context.Context, e Experiment) (*Result, error) {
 // plan settles an experiment, and refuses one that the node would not carry out as asked.
 func (l Lab) plan(e Experiment) (*plan, error) {
 	p, err := newPlan(e)
-	if err == nil && l.Remote != nil {
+	if err != nil {
+		return nil, e.blame(err)
+	}
+	if l.Remote != nil {
 		err = l.Remote.allows(p)
 	}
 	return p, err

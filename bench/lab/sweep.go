@@ -61,7 +61,7 @@ func (l Lab) Sweep(ctx context.Context, s Sweep) (*Survey, error) {
 // experiments gives the nth repeat the same seed in every combination, so that budgets are compared on the same graphs.
 func (s Sweep) experiments() ([]Experiment, error) {
 	if max(1, len(s.Shapes))*max(1, len(s.Sizes))*max(1, len(s.HopLimits))*max(1, len(s.FanoutBudgets)) > MaxRuns/s.Repeats {
-		return nil, fmt.Errorf("a sweep has at most %d runs", MaxRuns)
+		return nil, MistakeError{fmt.Errorf("a sweep has at most %d runs", MaxRuns)}
 	}
 	seeds, random := make([]uint64, s.Repeats), rand.New(rand.NewPCG(s.Seed, 1))
 	for i := range seeds {
@@ -92,7 +92,7 @@ func vary[T any](experiments []Experiment, values []T, set func(*Experiment, T))
 func (l Lab) drawEntry(e *Experiment, seed uint64, repeat int) error {
 	scenario, err := e.Source.Draw(e.Seed)
 	if err != nil {
-		return err
+		return e.blame(err)
 	}
 	if e.Entry == "" && scenario.Senders == nil {
 		order := rand.New(rand.NewPCG(seed, 2)).Perm(len(scenario.Names))

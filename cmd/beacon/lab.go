@@ -61,7 +61,7 @@ func (c *labRunCommand) Run(ctx context.Context) error {
 	s, _ := c.asSweep() // validated
 	s.Load.HopLimit, s.Load.FanoutBudget = c.HopLimit, c.FanoutBudget
 	if sameFile(c.File, filepath.Join(c.Out, labreport.GraphFile)) {
-		return fmt.Errorf("the run would write over %s; give another --out", c.File)
+		return misuse{fmt.Errorf("the run would write over %s; give another --out", c.File)}
 	}
 	line := newProgress()
 	defer line.clear()
@@ -71,7 +71,7 @@ func (c *labRunCommand) Run(ctx context.Context) error {
 	}
 	result, err := place.Run(ctx, s.Experiment)
 	if err != nil {
-		return err
+		return labError(err)
 	}
 	line.update("writing the report")
 	err = labreport.WriteRun(c.Out, result)
@@ -80,6 +80,14 @@ func (c *labRunCommand) Run(ctx context.Context) error {
 	}
 	sayRun(&result.Summary)
 	return cmp.Or(c.sayWhere(err), result.Err())
+}
+
+// labError tells flags that make no experiment from a run that failed.
+func labError(err error) error {
+	if _, mistake := errors.AsType[lab.MistakeError](err); mistake {
+		return misuse{err}
+	}
+	return err
 }
 
 func sameFile(a, b string) bool {
@@ -152,7 +160,7 @@ func (c *labSweepCommand) Run(ctx context.Context) error {
 	}
 	survey, stopped := place.Sweep(ctx, s)
 	if line.clear(); len(survey.Runs) == 0 {
-		return stopped
+		return labError(stopped)
 	} else if stopped != nil {
 		stopped = fmt.Errorf("the sweep stopped after %s, which are saved: %w", plural(len(survey.Runs), "run", "runs"), stopped)
 	}

@@ -159,6 +159,21 @@ func TestMisuseIsNamed(t *testing.T) {
 	}
 }
 
+func TestOnlyAMistakeInTheFlagsExitsWith2(t *testing.T) {
+	t.Parallel()
+	bad := save(t, "bad.yaml", "shape: ring\nsize: 1\n")
+	for line, code := range map[string]int{
+		"run --shape ring --size 0": 2, "run --shape small-world --degree 3": 2, "run --shape ring --entry nobody": 2,
+		"run --shape ring --duration 1s": 2, "run --shape ring --count 1000001": 2, "sweep --shape ring --size 4,0": 2,
+		"sweep --shape ring --entry nobody": 2, "sweep --file testdata/sensors.yaml --repeats 10001": 2,
+		"run --file " + bad: 1, "sweep --file " + bad: 1, "run --file testdata/absent.csv": 1,
+	} {
+		if r := try(t, line); r.Code != code {
+			t.Errorf("%s: want exit %d: %+v", line, code, r.Result)
+		}
+	}
+}
+
 func TestNamesStayTextAndTheReportNeedsNoNetwork(t *testing.T) {
 	t.Parallel()
 	r := must(t, "run --count 1 --file", save(t, "edges.csv", "source,target\n\x1b[31m<script>,=1+1\n=1+1,<img src=x>\n"))
