@@ -174,6 +174,15 @@ func TestOnlyAMistakeInTheFlagsExitsWith2(t *testing.T) {
 	}
 }
 
+func TestTheFigureExplainsFaintEdges(t *testing.T) {
+	t.Parallel()
+	for shape, faint := range map[string]bool{"ring": true, "chain": false} {
+		if got := strings.Contains(must(t, "run --size 3 --count 1 --shape "+shape).file("graph.svg"), "other edge"); got != faint {
+			t.Errorf("%s: a key for faint edges: %v", shape, got)
+		}
+	}
+}
+
 func TestNamesStayTextAndTheReportNeedsNoNetwork(t *testing.T) {
 	t.Parallel()
 	r := must(t, "run --count 1 --file", save(t, "edges.csv", "source,target\n\x1b[31m<script>,=1+1\n=1+1,<img src=x>\n"))

@@ -33,6 +33,8 @@ const width, height, margin = 1120, 560, 32
 const (
 	entryColour = "#e8590c"
 	missedPaint = `fill="#8b929e" fill-opacity="0.4"`
+	usedEdges   = `<path d="%s" fill="none" stroke="currentColor" stroke-opacity="0.6" stroke-width="1.4"/>`
+	idleEdges   = `<path d="%s" fill="none" stroke="currentColor" stroke-opacity="0.22" stroke-width="1"/>`
 )
 
 // viridis runs from near to far. It keeps its order in grey, and under colour blindness. Its darkest end is left off,
@@ -53,6 +55,7 @@ type sketch struct {
 	places        layout
 	radius, width float64
 	span, colours int
+	idle          bool // some edges are drawn faint
 }
 
 func drawGraph(all *lab.Result) *picture {
@@ -105,8 +108,8 @@ func (s *sketch) edges(all bool) {
 			idle = s.line(idle, s.places[edge.From], s.places[edge.To], edge.Directed)
 		}
 	}
-	const path = `<path d="%s" fill="none" stroke="currentColor" stroke-opacity="%g" stroke-width="%g"/>` + "\n"
-	fmt.Fprintf(s, path+path, idle, 0.22, 1.0, used, 0.6, 1.4)
+	s.idle = len(idle) > 0
+	fmt.Fprintf(s, idleEdges+"\n"+usedEdges+"\n", idle, used)
 }
 
 func (s *sketch) line(path []byte, from, to complex128, arrow bool) []byte {
@@ -200,6 +203,10 @@ func (s *sketch) legend(farthest int) []chart.Key {
 	}
 	if len(s.Suspended) > 0 {
 		keys = append(keys, chart.Key{Name: "suspended", Mark: template.HTML(cross(0, 5))})
+	}
+	if s.idle { // graph.svg has no caption to say so
+		line := func(path string) template.HTML { return template.HTML(fmt.Sprintf(path, "M-7 0H7")) }
+		keys = append(keys, chart.Key{Name: "delivering edge", Mark: line(usedEdges)}, chart.Key{Name: "other edge", Mark: line(idleEdges)})
 	}
 	return keys
 }
