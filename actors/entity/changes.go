@@ -30,7 +30,7 @@ func (a *Actor) login(c *round.Change, step *Login) error {
 	if a.record.Trust == protocol.Banned {
 		return a.record.Suspension()
 	}
-	if err := a.chargeChange(c); err != nil {
+	if err := a.chargeChange(c, 0); err != nil {
 		return err
 	}
 	next := *a.record
@@ -40,7 +40,7 @@ func (a *Actor) login(c *round.Change, step *Login) error {
 }
 
 func (a *Actor) addBeacon(c *round.Change, step *AddBeacon) error {
-	if err := a.act(c, step.KeyHash); err != nil {
+	if err := a.act(c, Act{KeyHash: step.KeyHash}); err != nil {
 		return err
 	}
 	if len(a.beacons) >= c.Limits.Max(protocol.BeaconsPerEntity) {
@@ -60,19 +60,27 @@ func (a *Actor) own(c *round.Change, step *beacon.Create) {
 	c.Then(wave.Beacon(s.Handle), step)
 }
 
-func (a *Actor) act(c *round.Change, keyHash string) error {
-	if err := a.check(keyHash); err != nil {
+func (a *Actor) act(c *round.Change, step Act) error {
+	if err := a.check(step.KeyHash); err != nil {
 		return err
 	}
-	return a.chargeChange(c)
+	return a.chargeChange(c, step.Bytes)
 }
 
-func (a *Actor) chargeChange(c *round.Change) error {
-	wait, fits := a.changes.Take(time.Now(), c.Limits.Get(protocol.ChangesPerMin), time.Minute)
+// changeBytes is how much of a revision counts as one more change. Nothing deletes a revision, and by their number alone
+// a stranger could store hundreds of megabytes a minute.
+const changeBytes = 16 << 10
+
+func (a *Actor) chargeChange(c *round.Change, bytes int) error {
+	wait, fits := a.changes.TakeMany(1+bytes/changeBytes, time.Now(), c.Limits.Get(protocol.ChangesPerMin), time.Minute)
 	if !fits {
 		a.rejected()
 		return c.Limits.Throttled(protocol.ChangesPerMin, wait)
 	}
-	c.OnRefusal(a.changes.Return)
+	c.OnRefusal(func() {
+		for range 1 + bytes/changeBytes {
+			a.changes.Return()
+		}
+	})
 	return nil
 }

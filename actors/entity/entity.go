@@ -36,7 +36,10 @@ type AddBeacon struct {
 }
 
 // Act is the step that lets a change go on only if the key is current and the entity in good standing.
-type Act struct{ KeyHash string }
+type Act struct {
+	KeyHash string
+	Bytes   int // of the revision that it will store, if any
+}
 
 // Draw is the step that counts a change against ProposalsPerDay or CommentsPerHour. It follows an Act.
 type Draw struct{ Limit protocol.Limit }
@@ -114,7 +117,7 @@ func (a *Actor) decide(c *round.Change) error {
 	case *AddBeacon:
 		return a.addBeacon(c, step)
 	case Act:
-		return a.act(c, step.KeyHash)
+		return a.act(c, step)
 	case Draw:
 		return a.draw(c, step.Limit)
 	case *SetTrust:

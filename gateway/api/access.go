@@ -27,8 +27,8 @@ func (c *caller) owns(b *protocol.Beacon) bool {
 }
 
 // act returns a change that begins with the entity's own check of the caller.
-func (c *caller) act() *round.Change {
-	return new(round.Change).Then(wave.Entity(c.EntityID), entity.Act{KeyHash: c.KeyHash})
+func (c *caller) act(revisionBytes int) *round.Change {
+	return new(round.Change).Then(wave.Entity(c.EntityID), entity.Act{KeyHash: c.KeyHash, Bytes: revisionBytes})
 }
 
 var errNoKey = protocol.Unauthorized.Errorf("this needs an API key: %s", protocol.SendKey)

@@ -23,7 +23,7 @@ func (c *caller) author() protocol.Author {
 
 // draw is act for a change that also counts against one of the entity's allowances.
 func (c *caller) draw(limit protocol.Limit) *round.Change {
-	return c.act().Then(wave.Entity(c.EntityID), entity.Draw{Limit: limit})
+	return c.act(0).Then(wave.Entity(c.EntityID), entity.Draw{Limit: limit})
 }
 
 // discreet withholds an entity's handle if it would give away an unlisted beacon, as a first beacon's usually does.
@@ -88,7 +88,7 @@ func (s *Server) withdraw(c *call) error {
 	if err != nil {
 		return err
 	}
-	return s.post(c, c.caller.act(), protocol.Post{Type: protocol.PostWithdrawal, Author: c.caller.author(), Body: note, Status: protocol.ProposalWithdrawn})
+	return s.post(c, c.caller.act(0), protocol.Post{Type: protocol.PostWithdrawal, Author: c.caller.author(), Body: note, Status: protocol.ProposalWithdrawn})
 }
 
 func (s *Server) review(c *call) error {

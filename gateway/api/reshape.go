@@ -8,6 +8,7 @@ import (
 	"beacon/actors/beacon"
 	"beacon/actors/entity"
 	"beacon/actors/wave"
+	"beacon/persistence/catalog"
 	"beacon/runtime/canon"
 	"beacon/runtime/lineage"
 	"beacon/runtime/protocol"
@@ -138,7 +139,9 @@ func (s *Server) reshape(c *call) error {
 	if err != nil {
 		return err
 	}
-	if err := s.change(c, c.caller.act().Then(wave.Beacon(b.Handle), step)); err != nil {
+	// A revision has the whole beacon, the changes as they were signed, and a patch of about their size.
+	stored := catalog.Weigh(&protocol.Beacon{Snapshot: protocol.Snapshot{Shape: step.Shape}}) + 2*len(request.Changes)
+	if err := s.change(c, c.caller.act(stored).Then(wave.Beacon(b.Handle), step)); err != nil {
 		return err
 	}
 	return c.Reply(http.StatusOK, lineage.Reshaped{Beacon: s.shown(c, step.Result.Beacon), Revision: step.Result.Revision})

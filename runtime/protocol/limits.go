@@ -112,7 +112,7 @@ var beaconRows = map[Limit]Row{
 	QuarantineSeconds:         {"quarantine_seconds", 3600, 3600, "seconds that an automatic quarantine lasts"},
 	EstablishedAfterSeconds:   {"established_after_seconds", 3 * 86400, 3 * 86400, "seconds without quarantine before a new entity is established"},
 	EstablishedAfterPulses:    {"established_after_pulses", 50, 50, "pulses before a new entity is established"},
-	ChangesPerMin:             {"changes_per_min", 600, 0, "reshapes, new beacons and logins a minute by one entity"},
+	ChangesPerMin:             {"changes_per_min", 600, 0, "reshapes, new beacons and logins a minute by one entity; a reshape counts once more for each 16 KiB that it stores"},
 	ProposalsPerDay:           {"proposals_per_day", 100, 0, "proposals a day by one entity"},
 	CommentsPerHour:           {"comments_per_hour", 300, 0, "comments and endorsements an hour by one entity"},
 	NameBytes:                 {"name_bytes", 256, 256, "bytes in a kind, tag, identity, title or idempotency key"},

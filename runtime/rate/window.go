@@ -21,6 +21,11 @@ type entry struct {
 // Take counts one event if fewer than limit are in the span, and otherwise says how long until there is room.
 // A limit of 0 allows everything.
 func (w *Window) Take(now time.Time, limit int, span time.Duration) (wait time.Duration, ok bool) {
+	return w.TakeMany(1, now, limit, span)
+}
+
+// TakeMany is Take for something that counts as several events. It needs room only for the first.
+func (w *Window) TakeMany(events int, now time.Time, limit int, span time.Duration) (wait time.Duration, ok bool) {
 	if limit == 0 {
 		return 0, true
 	}
@@ -36,8 +41,8 @@ func (w *Window) Take(now time.Time, limit int, span time.Duration) (wait time.D
 	}
 	newest := &w.entries[len(w.entries)-1]
 	newest.last = now
-	newest.count++
-	w.total++
+	newest.count += events
+	w.total += events
 	return 0, true
 }
 

@@ -77,3 +77,10 @@ func TestReshapesBeaconsAndLoginsShareOneRate(t *testing.T) {
 	}
 	alice.Reshape(object{"purpose": "over"}).Refused(429, "rate_limited").Want("detail.limit", "changes_per_min")
 }
+
+func TestALargeReshapeCountsAsSeveral(t *testing.T) {
+	alice := serve(t, "changes_per_min=4").Acquire("alice", nil)
+	alice.Reshape(object{"purpose": strings.Repeat("p", 16_000)}).OK() // three
+	alice.Reshape(object{"identity": "small"}).OK()                    // two, since its revision has the purpose too
+	alice.Reshape(object{"identity": "over"}).Refused(429, "rate_limited").Want("detail.limit", "changes_per_min")
+}
