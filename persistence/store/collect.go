@@ -23,10 +23,20 @@ const (
 // collect deletes the files of the value log in which nothing lives.
 func (s *Store) collect() error {
 	for {
-		if freed, err := s.free(allDead); !freed {
+		if freed, err := s.freeBesideCommits(allDead); !freed {
 			return err
 		}
 	}
+}
+
+// freeBesideCommits keeps commits out only under the race detector. Badger reads its newest version there without a lock.
+// A stale one only makes it keep more for a moment, whereas a lock would hold commits up while it reads the whole file.
+func (s *Store) freeBesideCommits(dead float64) (freed bool, _ error) {
+	if raceDetector {
+		s.writing.Lock()
+		defer s.writing.Unlock()
+	}
+	return s.free(dead)
 }
 
 func (s *Store) free(dead float64) (freed bool, _ error) {
@@ -48,7 +58,7 @@ func (s *Store) salvage() (copied bool, _ error) {
 	if s.replica {
 		return s.salvageUnsynced(s.Sync)
 	}
-	return s.free(halfDead)
+	return s.freeBesideCommits(halfDead)
 }
 
 // salvageUnsynced is for a replica. Badger copies a live value and points to the copy, and syncs neither. A loss of

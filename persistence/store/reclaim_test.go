@@ -95,3 +95,26 @@ func TestASecondOpenTouchesNothing(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestCommitsGoOnWhileAFileIsFreed(t *testing.T) {
+	s := open(t, t.TempDir())
+	defer func() { _ = s.Close() }()
+	for range 8 { // each start begins a file
+		commit(t, s, 1, Write{Key: block(1), Value: bytes.Repeat([]byte("v"), LargeValue+1)})
+		_ = s.Close()
+		s = open(t, s.dir)
+	}
+	done := make(chan error)
+	go func() { done <- s.Reclaim(Everything) }()
+	for {
+		select {
+		case err := <-done:
+			if used := folder.UsedBy(s.dir, ".vlog"); err != nil || used > 4*LargeValue {
+				t.Errorf("one value takes %d bytes, %v", used, err)
+			}
+			return
+		default:
+			commit(t, s, 1, set("a", "b"))
+		}
+	}
+}
