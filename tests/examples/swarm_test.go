@@ -101,33 +101,49 @@ func (s *swarm) checkJournals() {
 }
 
 // checkReadings wants each sensor's readings once and in order, and each in one summary. It returns the last of those
-// as the summariser prints it.
+// as the summariser prints it. Readings of one round have one ts, and reach the window in any order.
 func (s *swarm) checkReadings() (last string) {
 	next := map[string]int{}
-	var waiting []int64
+	var readings []int64
+	var ts string
+	settled, summarised, total, exact := 0, 0, int64(0), true // the settled readings are those before ts
 	for _, pulse := range s.log {
+		if pulse.Str("ts") != ts {
+			ts, settled = pulse.Str("ts"), len(readings)
+		}
 		if from := pulse.Str("from_handle"); from != "summariser" {
 			pulse.Want("kind", "reading", "payload.n", next[from], "sig_verified", true)
 			next[from]++
-			waiting = append(waiting, pulse.Int("payload.celsius"))
+			readings = append(readings, pulse.Int("payload.celsius"))
 			continue
 		}
-		if len(waiting) != window {
-			s.t.Fatalf("%s follows %d readings", pulse, len(waiting))
+		pulse.Want("kind", "summary", "payload.count", window)
+		if summarised += window; summarised <= settled || summarised > len(readings) {
+			s.t.Fatalf("%s makes %d readings, and follows %d to %d", pulse, summarised, settled+1, len(readings))
 		}
-		var sum int64
-		for _, celsius := range waiting {
-			sum += celsius
+		mean, err := strconv.ParseFloat(pulse.Get("payload.avg").String(), 64)
+		if total += int64(math.Round(mean * window)); err != nil || math.Abs(mean*window-math.Round(mean*window)) > 1e-9 {
+			s.t.Fatalf("%s has no mean of whole numbers", pulse)
 		}
-		least, most, mean := slices.Min(waiting), slices.Max(waiting), float64(sum)/window
-		pulse.Want("kind", "summary", "payload.count", window, "payload.min", least, "payload.max", most)
-		if got, err := strconv.ParseFloat(pulse.Get("payload.avg").String(), 64); err != nil || math.Abs(got-mean) > 1e-9 {
-			s.t.Fatalf("the mean is %v, but the summary is %s", mean, pulse)
+		tied, taken := slices.Sorted(slices.Values(readings[settled:])), summarised-settled
+		if rest := total - sum(readings[:settled]); rest < sum(tied[:taken]) || rest > sum(tied[len(tied)-taken:]) {
+			s.t.Fatalf("%s leaves %d for %d of %v", pulse, rest, taken, tied)
 		}
-		last, waiting = fmt.Sprintf("%d readings from %d to %d, mean %.2f", window, least, most, mean), nil
+		if own := readings[summarised-window:]; exact && len(own) == window {
+			pulse.Want("payload.min", slices.Min(own), "payload.max", slices.Max(own))
+		}
+		exact = summarised == len(readings)
+		last = fmt.Sprintf("%d readings from %d to %d, mean %.2f", window, pulse.Int("payload.min"), pulse.Int("payload.max"), mean)
 	}
-	if len(waiting) > window {
-		s.t.Fatalf("the last %d readings have no summary", len(waiting))
+	if settled >= summarised+window {
+		s.t.Fatalf("the last %d readings have no summary", settled-summarised)
 	}
 	return last
+}
+
+func sum(numbers []int64) (total int64) {
+	for _, n := range numbers {
+		total += n
+	}
+	return total
 }
