@@ -64,6 +64,8 @@ func must[T any](value T, err error) T {
 }
 
 func start(t *testing.T, limits ...string) *node {
+	// An entity on probation saves its count of pulses in a commit of its own, and a test would hold the wrong one.
+	limits = append([]string{"established_after_pulses=0"}, limits...)
 	dir := t.TempDir()
 	db := must(store.Open(dir))
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
